@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.20)
+project(symfuzz VERSION 0.1.0 LANGUAGES C ASM)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g") # assertions stay on
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(SYMFUZZ_CHECKED "Warnings are errors; build the unit tests, under ASan and UBSan" OFF)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
+                    -Wmissing-prototypes -Wundef -Wvla $<$<BOOL:${SYMFUZZ_CHECKED}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+include_directories(src)
+
+# Helper files sit here in the build tree, and under the same name below an installation prefix.
+set(HELPER_DIR libexec/symfuzz)
+set(HELPER_OUTPUT ${CMAKE_BINARY_DIR}/${HELPER_DIR})
+set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# symfuzz_library(NAME [USES folder...] [LINKS library...]) makes the current folder's sources the
+# library NAME and, for the unit tests, NAME_sanitized.
+function(symfuzz_library name)
+  cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ${ARG_USES} ${ARG_LINKS})
+  add_library(${name}_sanitized STATIC EXCLUDE_FROM_ALL ${sources})
+  list(TRANSFORM ARG_USES APPEND _sanitized)
+  target_link_libraries(${name}_sanitized PUBLIC ${ARG_USES} ${ARG_LINKS})
+  target_compile_options(${name}_sanitized PUBLIC ${SANITIZERS})
+  target_link_options(${name}_sanitized PUBLIC ${SANITIZERS})
+  set_target_properties(${name}_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+endfunction()
+
+file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt examples/CMakeLists.txt bench/CMakeLists.txt)
+foreach(part ${parts})
+  get_filename_component(folder ${part} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
+
+if(SYMFUZZ_CHECKED)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

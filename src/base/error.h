@@ -1,0 +1,24 @@
+/* Errors and warnings for the user. A function that can fail returns false or NULL and fills in a
+ * struct error: the cause on the first line, the remedy on the next. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+struct error {
+    char text[4096];
+};
+
+void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+void error_add_line(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* For `return FAIL(error, ...)`. */
+#define FAIL(...) (error_format(__VA_ARGS__), false)
+
+/* Writes "symfuzz: " and the message to standard error, later lines indented and control
+ * characters escaped. Any thread may call it. */
+void notice(const char *format, ...) PRINTF_LIKE(1);
+
+/* Shows a line that the next notice or status replaces on a terminal. NULL erases it. */
+void notice_status(const char *line);
