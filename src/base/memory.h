@@ -24,8 +24,8 @@
          memory_make_room((list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items), \
      &(list)->items[(list)->count++])
 
-#define LIST_EACH(item, list)                                  \
-    for (__typeof__ (&(list)->items[0])(item) = (list)->items; \
+#define LIST_EACH(item, list)                                \
+    for (__typeof__(*(list)->items) *(item) = (list)->items; \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
 void *memory_zeroed(size_t count, size_t size) __attribute__((returns_nonnull));
