@@ -1,0 +1,1 @@
+symfuzz_library(mutate USES base)
