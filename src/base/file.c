@@ -32,10 +32,17 @@ bool file_read_at(int folder, const char *path, size_t limit, struct buffer *out
         return false;
     size_t expected = (size_t)status.st_size;
     while (expected <= limit && out->size <= limit) {
-        size_t used = out->size, room = expected > used ? expected - used : READ_STEP;
-        buffer_resize(out, used + room);
-        ssize_t got = read(fd, out->data + used, room);
-        buffer_resize(out, used + (got > 0 ? (size_t)got : 0));
+        ssize_t got;
+        if (out->size < expected) {
+            size_t used = out->size;
+            buffer_resize(out, expected);
+            got = read(fd, out->data + used, expected - used);
+            buffer_resize(out, used + (size_t)GREATER(got, 0));
+        } else { /* looking for the end must not grow a buffer that fits */
+            uint8_t block[READ_STEP];
+            got = read(fd, block, sizeof block);
+            buffer_append(out, block, (size_t)GREATER(got, 0));
+        }
         if (got == 0 || (got < 0 && errno != EINTR))
             return got == 0;
     }
@@ -104,7 +111,8 @@ bool file_make_folder(const char *path, struct error *error)
         if ((mkdir(partial, 0777) && errno != EEXIST) || !sync_parent(partial))
             return file_write_failed(partial, error);
     }
-    return true;
+    /* The trailing slash makes this fail for anything but a folder. */
+    return !access(*path ? partial : path, F_OK) || file_write_failed(path, error);
 }
 
 static int compare_names(const void *a, const void *b)
