@@ -1,0 +1,35 @@
+# A short front for CMake.
+#   make         builds build/symfuzz
+#   make demo    fuzzes the bundled example for a few seconds
+#   make check   runs the linters and all tests
+BUILD ?= build
+CHECKED ?= build-checked
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all demo checked lint test check clean
+
+all:
+	@scripts/install-packages build
+	cmake -S . -B $(BUILD) --log-level=WARNING
+	cmake --build $(BUILD) -j $(JOBS)
+
+demo: all
+	@scripts/demo $(BUILD)
+
+checked:
+	@scripts/install-packages build check
+	cmake -S . -B $(CHECKED) --log-level=WARNING -DSYMFUZZ_CHECKED=ON
+	cmake --build $(CHECKED) -j $(JOBS)
+
+lint: checked
+	scripts/lint $(CHECKED) $(JOBS)
+
+test: checked
+	ctest --test-dir $(CHECKED) -j $(JOBS) --output-on-failure --no-tests=error
+	SYMFUZZ_BUILD=$(CHECKED) /usr/bin/python3 -m pytest -n $(JOBS) -q -rfEs
+
+check: lint test
+
+clean:
+	rm -rf $(BUILD) $(CHECKED)
