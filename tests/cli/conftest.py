@@ -1,12 +1,16 @@
 """Fixtures for the command-line tests. $SYMFUZZ_BUILD names the build folder to test."""
 
 import os
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
-from support import EXECUTORS, Compiler, Symfuzz
+pytest.register_assert_rewrite("planted")
+
+from planted import Fuzz  # noqa: E402
+from support import EXECUTORS, PATIENCE, Compiler, Symfuzz  # noqa: E402
 
 
 @pytest.fixture
@@ -29,3 +33,26 @@ def build(tmp_path_factory: pytest.TempPathFactory) -> Compiler:
 @pytest.fixture(params=EXECUTORS)
 def executor(request: pytest.FixtureRequest) -> str:
     return str(request.param)
+
+
+@pytest.fixture
+def fuzz(symfuzz: Symfuzz, request: pytest.FixtureRequest) -> Fuzz:
+    """Runs campaigns, under the test's executor if it asks for that fixture."""
+    chosen = request.getfixturevalue("executor") if "executor" in request.fixturenames else None
+    return Fuzz(symfuzz, chosen)
+
+
+@pytest.fixture
+def spinners() -> Iterator[Callable[..., None]]:
+    """spinners(core, count=1) keeps a core busy until the test ends."""
+    started: list[subprocess.Popen[bytes]] = []
+    loop = f"while [ $SECONDS -lt {PATIENCE} ]; do :; done"
+
+    def start(core: int, count: int = 1) -> None:
+        for _ in range(count):
+            started.append(subprocess.Popen(["taskset", "-c", str(core), "bash", "-c", loop]))
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()

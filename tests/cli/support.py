@@ -90,12 +90,15 @@ class Symfuzz:
         return self.json("report", campaign, "--json", *options)
 
     def start(
-        self, *arguments: object, env: Mapping[str, str] | None = None
+        self,
+        *arguments: object,
+        env: Mapping[str, str] | None = None,
+        through: tuple[object, ...] = (),
     ) -> subprocess.Popen[bytes]:
         """Starts it in the background. The fixture ends it after the test."""
         with open(self.folder / f"started-{len(self.started)}.log", "wb") as log:
             process = subprocess.Popen(
-                [str(self.path), *map(str, arguments)],
+                [*map(str, through), str(self.path), *map(str, arguments)],
                 cwd=self.folder,
                 env={**os.environ, **(env or {})},
                 stdin=subprocess.DEVNULL,

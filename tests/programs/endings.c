@@ -1,0 +1,201 @@
+/* Runs that end in ways that are easy to misjudge. */
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "planted.h"
+
+static void *thread_main(void *unused)
+{
+    parse();
+    return unused;
+}
+
+static void in_thread(void)
+{
+    pthread_t thread;
+    require(pthread_create(&thread, NULL, thread_main, NULL) == 0, "start a thread");
+    pthread_join(thread, NULL);
+}
+
+static void child_main(void)
+{
+    parse();
+    _exit(0);
+}
+
+static void in_child(void)
+{
+    if (fork() == 0)
+        child_main();
+    wait(NULL);
+}
+
+static void on_fault(void (*handler)(int))
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = handler}, NULL);
+}
+
+static void apologize(int signal)
+{
+    static const char text[] = "internal error\n";
+    _exit(write(STDERR_FILENO, text, sizeof text - 1) > 0 ? 1 : signal);
+}
+
+static void handled(void)
+{
+    on_fault(apologize);
+    parse();
+}
+
+static sigjmp_buf before_probe;
+
+static void abandon_probe(int signal)
+{
+    siglongjmp(before_probe, signal);
+}
+
+static void probe(void)
+{
+    on_fault(abandon_probe);
+    if (sigsetjmp(before_probe, 1) == 0)
+        parse();
+    on_fault(SIG_DFL);
+}
+
+static void probe_then_reject(void)
+{
+    probe();
+    require(!armed(0), "accept this file");
+}
+
+static void probe_then_crash(void)
+{
+    probe();
+    if (armed(0))
+        abort();
+}
+
+static char *guard;
+
+static void open_guard(int signal)
+{
+    if (mprotect(guard, 1, PROT_READ | PROT_WRITE) != 0)
+        _exit(signal);
+}
+
+static void guard_page(void)
+{
+    guard = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    on_fault(open_guard);
+    if (armed(0))
+        *guard = 1;
+}
+
+static void exit_by_itself(void)
+{
+    if (armed(0))
+        exit((int)strtol(setting("STATUS"), NULL, 10));
+}
+
+static void spin(void)
+{
+    while (armed(0))
+        input[1]++;
+}
+
+static void block(void)
+{
+    while (armed(0))
+        pause();
+}
+
+static void hang_in_two_places(void)
+{
+    if (armed(1) || armed(2) || armed(3) || armed(4))
+        spin();
+    block();
+}
+
+static void hoard(void)
+{
+    enum {
+        BLOCK = 1 << 20,
+        CEILING = 1024
+    };
+    for (int count = 0; armed(0) && count < CEILING; count++) {
+        char *block = malloc(BLOCK);
+        require(block, "allocate");
+        memset(block, 1, BLOCK);
+    }
+}
+
+static void dawdle(void)
+{
+    if (armed(0))
+        usleep(150 * 1000);
+}
+
+static void dawdle_then_crash(void)
+{
+    dawdle();
+    parse();
+}
+
+static void always_slow(void)
+{
+    usleep(250 * 1000);
+    parse();
+}
+
+static void work(void)
+{
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 200;)
+        continue;
+    parse();
+}
+
+/* Crashes on every other armed run, which it counts in the witness file. */
+static void now_and_then(void)
+{
+    if (!armed(0))
+        return;
+    note("");
+    if (lseek(open(setting("WITNESS"), O_RDONLY), 0, SEEK_END) % 2)
+        write_null();
+}
+
+static void rude(void)
+{
+    fputs("\x1b[31m<script>\"quoted\" \xff\xfe\a\n", stderr);
+    parse();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct mode modes[] = {
+        {"thread", in_thread},
+        {"child", in_child},
+        {"handled", handled},
+        {"probe", probe},
+        {"probe-then-reject", probe_then_reject},
+        {"probe-then-crash", probe_then_crash},
+        {"guard-page", guard_page},
+        {"exit", exit_by_itself},
+        {"spin", spin},
+        {"block", block},
+        {"two-hangs", hang_in_two_places},
+        {"hoard", hoard},
+        {"dawdle", dawdle},
+        {"slow-crash", dawdle_then_crash},
+        {"always-slow", always_slow},
+        {"work", work},
+        {"now-and-then", now_and_then},
+        {"rude", rude},
+        {0},
+    };
+    return run_mode(modes, read_input, argc, argv);
+}
