@@ -1,0 +1,102 @@
+#include "analysis/process.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "analysis/graph.h"
+
+enum {
+    MAX_THREADS = 4096,  /* above Valgrind's own limit */
+    MAX_MAPPINGS = 16384 /* later ones go without graphs */
+};
+
+bool process_add_module(struct process *process, struct code *code)
+{
+    struct buffer *payload = &process->payload;
+    struct mapped_image mapping;
+    if (payload->size <= sizeof mapping.module || payload->size > sizeof mapping.module + PATH_MAX)
+        return false;
+    memcpy(&mapping.module, payload->data, sizeof mapping.module);
+    mapping.image =
+        code_add_image(code, buffer_text(payload) + sizeof mapping.module, mapping.module.inode);
+    if (process->mappings.count < MAX_MAPPINGS)
+        *LIST_APPEND(&process->mappings) = mapping;
+    table_free(&process->joins); /* it may have replaced other code */
+    buffer_resize(payload, 0);
+    return true;
+}
+
+bool process_add_set(struct process *process, struct sets *sets, uint32_t input_size)
+{
+    const struct byte_range *ranges = (const struct byte_range *)process->payload.data;
+    size_t count = process->payload.size / sizeof *ranges;
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].first > ranges[i].last || ranges[i].last >= input_size ||
+            (i && ranges[i].first <= ranges[i - 1].last + 1))
+            return false;
+    *LIST_APPEND(&process->sets) = sets_make(sets, ranges, count);
+    buffer_resize(&process->payload, 0);
+    return true;
+}
+
+bool process_find_set(const struct process *process, uint32_t name, uint32_t input_size,
+                      set_id *set)
+{
+    if (name < SET_SHARED ? name > input_size : name - SET_SHARED >= process->sets.count)
+        return false;
+    *set = name < SET_SHARED ? name : process->sets.items[name - SET_SHARED];
+    return true;
+}
+
+bool process_switch_thread(struct process *process, uint32_t thread)
+{
+    if (thread >= MAX_THREADS)
+        return false;
+    while (process->threads.count <= thread)
+        *LIST_APPEND(&process->threads) = (struct control){0};
+    process->thread = thread;
+    return true;
+}
+
+uint64_t process_find_join(struct process *process, struct code *code, uint64_t branch)
+{
+    uint64_t join = 0;
+    if (table_get(&process->joins, branch, &join))
+        return join;
+    for (size_t i = process->mappings.count; i--;) {
+        const struct mapped_image *mapping = &process->mappings.items[i];
+        uint64_t within = branch - mapping->module.start;
+        if (within >= mapping->module.size)
+            continue;
+        place from = code_locate(code, mapping->image, mapping->module.offset + within);
+        place to = graph_find_join(code, from);
+        join = to ? branch + (to - from) : 0;
+        break;
+    }
+    table_put(&process->joins, branch, join);
+    return join;
+}
+
+size_t process_memory(const struct process *process)
+{
+    size_t memory = sizeof *process + process->payload.capacity + table_memory(&process->joins) +
+                    process->sets.count * sizeof(set_id) +
+                    process->mappings.count * sizeof(struct mapped_image);
+    LIST_EACH (thread, &process->threads)
+        memory += sizeof *thread + thread->regions.capacity * sizeof(struct region) +
+                  thread->calls.capacity * sizeof(struct call);
+    return memory;
+}
+
+void process_free(struct process *process)
+{
+    buffer_free(&process->payload);
+    free(process->sets.items);
+    free(process->mappings.items);
+    table_free(&process->joins);
+    LIST_EACH (thread, &process->threads)
+        control_free(thread);
+    free(process->threads.items);
+    *process = (struct process){0};
+}

@@ -1,0 +1,123 @@
+#include "analysis/trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/tunables.h"
+#include "tracer/protocol.h"
+
+enum {
+    KEPT_OUTPUT = 4096
+};
+
+/* Debian's `valgrind` is a script that changes the program's environment, then runs the first. */
+static bool add_launcher(struct words *wrapper, struct error *error)
+{
+    static const char *const names[] = {"valgrind.bin", "valgrind"};
+    const char *path = getenv("PATH");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        AUTO_FREE char *folders = text_format("%s:/usr/bin", path ? path : "");
+        for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+            AUTO_FREE char *file = text_format("%s/%s", folder, names[i]);
+            if (*folder == '/' && access(file, X_OK) == 0) {
+                words_add(wrapper, file);
+                return true;
+            }
+        }
+    }
+    return FAIL(error, "the analysis needs Valgrind, which is not installed.\n"
+                       "Install the package valgrind.");
+}
+
+static bool prepare(struct trace *trace, const struct trace_options *options, struct error *error)
+{
+    static const char *const fixed[] = {
+        "--tool=" TRACER_NAME,  "--command-line-only=yes", "--quiet",    "--vgdb=no",
+        "--trace-children=yes", "--fair-sched=yes",        "--input=@@",
+    };
+    AUTO_FREE char *tool = file_helper(TRACER_NAME "-amd64-linux", error);
+    if (!tool || !add_launcher(&trace->wrapper, error))
+        return false;
+    struct words *wrapper = &trace->wrapper;
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        words_add(wrapper, fixed[i]);
+    words_add_format(wrapper, "--trace-fd=%d", TARGET_WRAPPER_FD);
+    words_add_format(wrapper, "--input-size=%zu", trace->seed->size);
+    words_add_format(wrapper, "--assign=%d", options->assign);
+    words_add_format(wrapper, "--work-limit=%" PRIu64, options->work);
+    words_add_format(wrapper, "--memory-limit=%zu", options->lineage_memory);
+    words_add_format(&trace->environment, "VALGRIND_LIB=%.*s",
+                     (int)(file_base_name(tool) - tool - 1), tool);
+    return true;
+}
+
+static void *run_program(void *argument)
+{
+    struct trace *trace = argument;
+    struct target *target = target_open(&(struct target_setup){
+        .program = trace->program,
+        .stop = &trace->cancel,
+        .wrapper = &trace->wrapper,
+        .environment = &trace->environment,
+        .wrapper_fd = trace->sink,
+    });
+    struct run run;
+    trace->ran = target_run(target, trace->seed, &trace->limits, &run, &trace->error);
+    if (trace->ran) {
+        trace->end = run.end;
+        trace->status = run.status;
+        target_output(target, KEPT_OUTPUT, &trace->output);
+    }
+    target_close(target);
+    file_close(&trace->sink);
+    return NULL;
+}
+
+bool trace_start(struct trace *trace, const struct program *program, const struct input *seed,
+                 const struct trace_options *options, struct error *error)
+{
+    *trace = (struct trace){
+        .events = -1,
+        .sink = -1,
+        .program = program,
+        .seed = seed,
+        .limits = {.executor = EXECUTOR_SPAWN,
+                   .seconds = options->seconds,
+                   .memory = options->memory},
+    };
+    if (!prepare(trace, options, error))
+        return false;
+    int ends[2], failure = pipe2(ends, O_CLOEXEC) ? errno : 0;
+    if (!failure) {
+        trace->events = ends[0];
+        trace->sink = ends[1];
+        fcntl(trace->events, F_SETPIPE_SZ, (int)MEGABYTE); /* fewer switches, if it is allowed */
+        failure = pthread_create(&trace->thread, NULL, run_program, trace);
+    }
+    return !failure || FAIL(error, "the analysis cannot start: %s.\nUse fewer workers (-j).",
+                            strerror(failure));
+}
+
+bool trace_finish(struct trace *trace, struct error *error)
+{
+    atomic_store(&trace->cancel, true);
+    file_close(&trace->events);
+    pthread_join(trace->thread, NULL);
+    if (!trace->ran)
+        *error = trace->error;
+    return trace->ran;
+}
+
+void trace_free(struct trace *trace)
+{
+    file_close(&trace->events);
+    file_close(&trace->sink);
+    words_free(&trace->wrapper);
+    words_free(&trace->environment);
+    buffer_free(&trace->output);
+}

@@ -1,0 +1,40 @@
+/* Runs the program under the tracer, confined like any run, in a thread of its own. */
+#pragma once
+
+#include <pthread.h>
+
+#include "target/target.h"
+
+struct trace_options {
+    bool assign;
+    uint64_t work; /* the tracer's limits for each process */
+    size_t lineage_memory;
+    double seconds; /* the limits of the run as a whole */
+    size_t memory;
+};
+
+struct trace {
+    int events; /* to read; it ends when the run has */
+
+    /* The outcome, once trace_finish has returned true. */
+    enum run_end end;
+    int status;
+    struct buffer output;
+
+    const struct program *program;
+    const struct input *seed;
+    struct run_options limits;
+    struct words wrapper, environment;
+    int sink;
+    atomic_bool cancel;
+    pthread_t thread;
+    bool ran;
+    struct error error;
+};
+
+/* Whatever it returns, trace_free must follow. */
+bool trace_start(struct trace *trace, const struct program *program, const struct input *seed,
+                 const struct trace_options *options, struct error *error);
+/* Ends the run if it is still going, and waits for it. */
+bool trace_finish(struct trace *trace, struct error *error);
+void trace_free(struct trace *trace);

@@ -1,0 +1,46 @@
+/* What the tracer tells the analysis: a flat stream of events of one size.
+ *
+ * Every traced process writes to the same pipe, in packets small enough to arrive whole. Each
+ * packet opens with EVENT_PROCESS, and all other events belong to the process last named. Anything
+ * longer than an event travels ahead of it as EVENT_DATA, so a new kind of event needs no new
+ * framing. A process is silent until it first reads the input. */
+#pragma once
+
+#include <stdint.h>
+
+#define TRACER_NAME "symfuzz"
+
+enum event_kind {
+    EVENT_PROCESS = 1, /* value: its id */
+    EVENT_START,       /* it has read the input, or is a copy of one that has: forget its past */
+    EVENT_THREAD,      /* value: the thread that runs from here on */
+    EVENT_DATA,        /* address: the next eight bytes of the payload */
+    EVENT_MODULE,      /* payload: struct trace_module, then the path and a NUL */
+    EVENT_SET,         /* payload: byte ranges. Sets are numbered from SET_SHARED, as sent. */
+    EVENT_ENTER,       /* a function is about to make its first branch on the input */
+    EVENT_LEAVE,       /* the function last entered has ended, in any way */
+    /* That function ran `size` bytes of code at `address`, for the first time since its last
+     * EVENT_BRANCH. If they end in a branch that it has run before, `value` is how many
+     * EVENT_BRANCH it had made by then. Otherwise it is TRACE_FIRST_RUN. */
+    EVENT_VISIT,
+    EVENT_BRANCH, /* the instruction at `address` chose its way by the bytes in set `value` */
+    EVENT_ASSIGN, /* a register received something made of the bytes in set `value` */
+    EVENT_OUT_OF_WORK,
+    EVENT_OUT_OF_MEMORY,
+};
+
+struct event {
+    uint16_t kind, size;
+    uint32_t value;
+    uint64_t address;
+};
+
+/* Part of a file, mapped as code. */
+struct trace_module {
+    uint64_t start, size, offset, inode;
+};
+
+#define TRACE_FIRST_RUN UINT32_MAX
+enum {
+    TRACE_PACKET_EVENTS = 4096 / sizeof(struct event) /* PIPE_BUF */
+};

@@ -1,0 +1,40 @@
+/* What every part of the tracer shares. The tracer has no C library. Valgrind runs one thread at a
+ * time and passes its callbacks no context, so state lives in globals and needs no locks. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "pub_tool_basics.h"
+
+#include "pub_tool_libcassert.h"
+#include "pub_tool_libcbase.h"
+#include "pub_tool_tooliface.h"
+
+#include "tracer/protocol.h"
+#include "tracer/sets.h"
+
+struct tool {
+    bool active; /* this process has read the input */
+    bool assign; /* send EVENT_ASSIGN */
+    struct sets sets;
+    /* Only what the input causes is counted, so that a limit falls at the same point every time. */
+    uint64_t work, work_limit;
+    size_t memory, memory_limit;
+};
+extern struct tool tool;
+
+/* Tells the analysis which limit has been passed, and ends the process. */
+void tool_give_up(enum event_kind reason) __attribute__((noreturn));
+
+static inline void tool_check_budget(void)
+{
+    if (tool.work + tool.sets.work > tool.work_limit)
+        tool_give_up(EVENT_OUT_OF_WORK);
+    if (tool.memory + tool.sets.memory > tool.memory_limit)
+        tool_give_up(EVENT_OUT_OF_MEMORY);
+}
+
+static inline set_id tool_union(set_id a, set_id b)
+{
+    return sets_union(&tool.sets, a, b);
+}
