@@ -7,3 +7,112 @@
 #define MAX_SEED_SIZE (256 * MEGABYTE)
 #define MAX_SEED_COUNT 100000
 #define MAX_SEED_TOTAL (4096 * MEGABYTE)
+
+/* Triage. Five frames tell bugs apart without splitting one by every path that leads to it. */
+#define HASHED_FRAMES 5
+/* An abort passes through up to this many frames of a C library that could not be told apart. */
+#define ABORT_FRAMES 7
+/* A suspected hang is known by this many functions until it is confirmed. */
+#define SUSPECT_FRAMES 2
+/* Half of these see a recursion of 64 calls go round twice. */
+#define UNWOUND_FRAMES 256
+#define REPORTED_FRAMES 24
+#define REPORTED_LINES 10
+/* More would make a signature depend on which calls the compiler turns into jumps. */
+#define SIGNATURE_FUNCTIONS 3
+/* Holds a sanitizer's whole report. */
+#define REPORT_OUTPUT_SIZE 65536
+/* Linux maps nothing below this, so an access there is a null pointer plus a field's offset. */
+#define NULL_PAGE_SIZE 65536
+/* A fault this close to the stack pointer is the stack failing to grow. */
+#define STACK_REACH 65536
+/* Stacks whose meaning took a rerun to learn. The memo starts afresh when it holds this many. */
+#define REMEMBERED_STACKS 32768
+/* Twenty runs see a crash that comes one time in five, 99 times in 100. */
+#define CONFIRM_RUNS 5
+#define CONFIRM_MOST_RUNS 20
+/* Each costs the whole long limit. */
+#define CONFIRM_MOST_TIMEOUTS 2
+/* A run that is merely slow should end within the long limit. */
+#define LONG_LIMIT_FACTOR 10
+#define LONG_LIMIT_LEAST 1.0
+/* Householder's chance of wrongly concluding that more bits are needed. */
+#define MINIMIZE_DOUBT 0.001
+/* Lists of bits take 8 bytes for each. Beyond this many, whole blocks are restored first. */
+#define MINIMIZE_MOST_BITS ((size_t)4 << 20)
+/* Plain runs that must all crash when a result from the fast executor has proved fragile. */
+#define MINIMIZE_PLAIN_RUNS 3
+
+/* Strategies. zzuf's default ratio, and the top of the widest span that the paper gives it. A small
+ * seed still gets up to RANGE_TOP_FLIPS. */
+#define DEFAULT_RATIO 0.004
+#define RANGE_TOP_RATIO 0.02
+#define RANGE_TOP_FLIPS 32
+/* With more seeds than this, each gets a block of mutants in turn, so that fuzzing goes on between
+ * analyses. */
+#define FEW_SEEDS 16
+#define MUTANTS_PER_ANALYSED_SEED 256
+
+/* The campaign folder. A commit waits for the disk, so it is rare; a kill loses this much. */
+#define COMMIT_INTERVAL 1.0
+#define DATABASE_PATIENCE 60 /* for a reader or a commit on a slow network disk */
+#define LOCK_PATIENCE 1.0    /* for the processes of a killed campaign to go */
+#define MAX_LISTED_CHANGES 32
+#define MAX_SHARDS 1000000
+#define MAX_RUNS (1ULL << 48) /* out of reach, yet sums of such counts do not overflow */
+#define MAX_WORKERS 1024
+
+/* Limits for one run. A seed's first run gets far more than any seed worth fuzzing needs. */
+#define SEED_TIME_LIMIT 10.0
+#define SEED_MEMORY_LIMIT (4096 * MEGABYTE)
+/* Mutants get a multiple of what their seed used, which leaves room for larger dimensions. */
+#define LIMIT_FACTOR 10
+#define LEAST_TIME_LIMIT 0.1
+#define LEAST_MEMORY_LIMIT (512 * MEGABYTE)
+/* With no seed to measure. */
+#define BLIND_TIME_LIMIT 1.0
+#define BLIND_MEMORY_LIMIT (2048 * MEGABYTE)
+/* Without --runs a mutant first gets LIMIT_FACTOR times its seed's cost on the fast executor, but
+ * no less than the jitter of a timer and a few page faults. */
+#define LEAST_SHORT_LIMIT 0.0005
+/* The share of time for runs stopped by that: at places never tried in full, and at the rest. */
+#define NEW_SUSPECT_SHARE 0.10
+#define OLD_SUSPECT_SHARE 0.05
+#define SUSPECT_ADVANCE 30.0 /* how much of the time still to come the first of those may draw on \
+                              */
+
+/* The start-up check: each of its two experiments stops at this many inputs, or this much time. */
+#define PROBE_COUNT 64
+#define PROBE_TIME 0.2
+/* A checksum is suspected if this share of at least this many single flips is rejected. */
+#define CHECKSUM_REJECTED 0.95
+#define CHECKSUM_LEAST_PROBES 16
+/* When this many seeds fail one after another, the fault is the command's. */
+#define STARTUP_SEED_TRIES 32
+/* Later comparisons with spawn take this share of the time. An executor is dropped once this many
+ * of them, and this share, have failed. */
+#define AUDIT_SHARE 0.005
+#define AUDIT_STRIKES 3
+#define AUDIT_TOLERANCE 0.02
+
+/* One analysis, in a campaign and on its own. Most programs need under a second. */
+#define FUZZ_ANALYSIS_TIME 5.0
+#define ANALYZE_TIME 60.0
+#define ANALYSIS_MEMORY (2048 * MEGABYTE)
+/* After this many failures and no success, other seeds are not tried. */
+#define ANALYSIS_TRIES 3
+
+/* A batch spreads the cost of a hand-over, yet must stay in cache and let a worker stop soon. */
+#define BATCH_INPUTS 64
+#define BATCH_BYTES (2 * MEGABYTE)
+#define BATCH_TIME 0.02
+
+/* Minimizing one crash, and the share of time beyond which others wait their turn. */
+#define MINIMIZE_TIME 10.0
+#define MINIMIZE_SHARE 0.3
+/* After --time, for finds that are being confirmed or minimized. */
+#define CLOSING_TIME 1.0
+/* A crash that is confirmed as another this many times running is taken to be that one. */
+#define ALIAS_AGREEMENTS 3
+/* Replay tries a bug that did not always reproduce this many times more before calling it fixed. */
+#define REPLAY_ROUNDS 10

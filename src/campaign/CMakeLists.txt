@@ -1,0 +1,1 @@
+symfuzz_library(campaign USES strategy store triage analysis target model mutate base)

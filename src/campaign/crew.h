@@ -1,0 +1,34 @@
+/* The worker threads of a job, and the thread that watches the clock for them. */
+#pragma once
+
+#include "campaign/job.h"
+
+/* What one worker knows of an identity that its runs have shown. */
+struct place {
+    struct tally *tally; /* what it counts as, once that is settled */
+    uint64_t misses;     /* times that it was met and not confirmed */
+    struct tally *candidate;
+    unsigned agreements; /* confirmations running that gave the candidate */
+
+    /* For runs that the short limit stopped here. */
+    bool waiting;
+    uint64_t waiting_index; /* the mutant that is to have a second chance */
+    unsigned chances;
+};
+
+struct worker {
+    struct job *job;
+    void *shared; /* what crew_run was given */
+    struct runner runner;
+    struct work work;
+    struct id_table by_id;
+    LIST(struct place *) places;
+    double started, minimizing_time;
+};
+
+/* Runs `body` on each of the job's workers, commits as they go, and stops them when the time is
+ * up. If one fails, all stop. */
+bool crew_run(struct job *job, enum verdict (*body)(struct worker *worker, struct error *error),
+              void *shared, struct error *error);
+
+struct place *worker_place(struct worker *worker, const struct identity *identity);

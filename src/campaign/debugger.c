@@ -1,0 +1,105 @@
+#include "campaign/debugger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/tunables.h"
+
+static bool lay_out(const struct program *program, const char *folder, struct error *error)
+{
+    LIST_EACH (fixture, &program->fixtures) {
+        AUTO_FREE char *source = text_format("%s/%s", program->home, fixture->name);
+        AUTO_FREE char *path = text_format("%s/%s", folder, fixture->name);
+        AUTO_FREE char *parent = text_format("%.*s.", (int)(file_base_name(path) - path), path);
+        AUTO_BUFFER content = {0};
+        if (!file_make_folder(fixture->kind == FIXTURE_FOLDER ? path : parent, error))
+            return false;
+        if (fixture->kind == FIXTURE_LINK && symlink(source, path) && errno != EEXIST)
+            return file_write_failed(path, error);
+        if (fixture->kind == FIXTURE_COPY &&
+            !(file_read(source, "the file", MAX_SEED_SIZE, &content, error) &&
+              file_save(path, content.data, content.size, false, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool is_script(const char *path)
+{
+    char start[2];
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && read(fd, start, sizeof start) == sizeof start && !memcmp(start, "#!", 2);
+}
+
+static void build_command(struct words *gdb, const struct program *program, const char *input)
+{
+    /* gdb hands this line to a shell. It cannot load a script, so env starts that. */
+    bool script = is_script(program->path);
+    AUTO_BUFFER run = {0};
+    buffer_printf(&run, "run");
+    for (size_t i = !script; i < program->command.count; i++) {
+        AUTO_FREE char *word =
+            text_replace(i ? program->command.items[i] : program->path, "@@", input);
+        buffer_printf(&run, " ");
+        text_quote(&run, word);
+    }
+    buffer_printf(&run, " < ");
+    text_quote(&run, program_reads_stdin(program) ? input : "/dev/null");
+
+    static const char *const commands[] = {
+        "set debuginfod enabled off",
+        "set detach-on-fork off",
+        "set schedule-multiple on",
+        "set print inferior-events off",
+        "set environment ASAN_OPTIONS=abort_on_error=1:detect_leaks=0",
+        "set environment MSAN_OPTIONS=abort_on_error=1",
+        "set environment UBSAN_OPTIONS=abort_on_error=1:halt_on_error=1"};
+    words_add(gdb, "gdb");
+    words_add(gdb, "-q");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        words_add_format(gdb, "--eval-command=%s", commands[i]);
+    words_add_format(gdb, "--eval-command=%s", buffer_text(&run));
+    words_add(gdb, "--eval-command=backtrace 10");
+    words_add(gdb, script ? "/usr/bin/env" : program->path);
+}
+
+static bool run_in(const char *folder, const struct words *command, struct error *error)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder);
+    pid_t child;
+    int cause = posix_spawnp(&child, command->items[0], &actions, NULL, command->items, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    if (cause)
+        return FAIL(error, "cannot start gdb: %s.\nInstall it, as with \"apt install gdb\".",
+                    strerror(cause));
+    while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        ;
+    return true;
+}
+
+bool debugger_run(const struct program *program, const struct input *input, struct error *error)
+{
+    const char *temporary = getenv("TMPDIR");
+    AUTO_FREE char *base = file_absolute(temporary && *temporary ? temporary : "/tmp");
+    AUTO_FREE char *folder = text_format("%s/gdb-symfuzz-XXXXXX", base);
+    if (!mkdtemp(folder))
+        return file_write_failed(folder, error);
+    AUTO_FREE char *path = program->input_name
+                               ? text_format("%s/%s", folder, program->input_name)
+                               : text_format("%s/input%s", folder, input->extension);
+    AUTO_WORDS command = {0};
+    build_command(&command, program, path);
+    bool done = lay_out(program, folder, error) &&
+                file_save(path, input->data, input->size, false, error) &&
+                run_in(folder, &command, error);
+    file_remove_tree(AT_FDCWD, folder);
+    return done;
+}

@@ -1,0 +1,71 @@
+/* A fuzzing campaign from start to end. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "campaign/fuzzer.h"
+#include "campaign/startup.h"
+
+/* Shard i of n takes the mutants whose numbers leave i - 1 when divided by n. */
+static uint64_t share_of_runs(const struct campaign_options *options)
+{
+    uint64_t shard = GREATER(options->shard, 1), shards = GREATER(options->shards, 1);
+    return options->runs ? (options->runs + shards - shard) / shards : UINT64_MAX;
+}
+
+static bool open_campaign(struct job *job, struct error *error)
+{
+    const struct campaign_options *options = job->options;
+    CLEANUP(settings_free) struct settings wanted;
+    settings_copy(&wanted, &options->settings);
+    job->plan.asked = (struct ratios){wanted.ratio_low, wanted.ratio_high};
+    job->plan.strategy = strategy_choose(wanted.strategy, job->plan.asked);
+    if (!job->plan.strategy)
+        return FAIL(error,
+                    "--strategy %s does not go with that -r.\nUse -r RATIO with fixed, -r LO:HI "
+                    "with range, and no -r with paper.",
+                    wanted.strategy);
+    settings_set(&wanted.strategy, job->plan.strategy->name);
+    if (!options->rng_seed_given && !options->shards)
+        wanted.rng_seed = job_random_seed();
+
+    double analysis_time =
+        fmin(FUZZ_ANALYSIS_TIME, options->seconds > 0 ? options->seconds / 3 : INFINITY);
+    if (!seeds_load(&job->seeds, &options->inputs, error) ||
+        !analyst_init(&job->analyst, &options->analysis, analysis_time, options->stop, error) ||
+        !job_open(job, &wanted, error))
+        return false;
+    job->plan.rng_seed = job->settings.rng_seed;
+    job->exact = options->runs > 0;
+    job_open_ledger(job, share_of_runs(options));
+    return true;
+}
+
+bool campaign_fuzz(const struct campaign_options *options, const struct observer *observer,
+                   struct error *error)
+{
+    AUTO_JOB job = {.options = options, .observer = observer, .started = clock_now()};
+    if (!open_campaign(&job, error))
+        return false;
+    struct progress before = ledger_progress(&job.ledger);
+    if (job.unchanged && ledger_finished(&job.ledger) && !job.ledger.unminimized.count) {
+        notice("%s is already complete. A larger --time or --runs extends it.", options->folder);
+        return true;
+    }
+    if (before.runs)
+        notice("resuming %s after %" PRIu64 " runs.", options->folder, before.runs);
+
+    enum verdict verdict = startup_check(&job, NULL, error);
+    if (verdict != VERDICT_FINE)
+        return verdict == VERDICT_CANCELLED;
+    if (!job_begin(&job, error) || !crew_run(&job, fuzzer_run, NULL, error))
+        return false;
+
+    if (job.cut_short)
+        notice("%" PRIu64 " slow run%s stopped early to save time. With --runs, none is.",
+               (uint64_t)job.cut_short, job.cut_short == 1 ? " was" : "s were");
+    bool interrupted = *options->stop && clock_now() < job.hard_end;
+    return interrupted || ledger_finished(&job.ledger) ||
+           FAIL(error, "the time was up before the first mutant had run, so nothing was tested.\n"
+                       "Run the command again with a larger --time.");
+}

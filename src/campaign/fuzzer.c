@@ -1,0 +1,224 @@
+#include "campaign/fuzzer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "campaign/fixup.h"
+#include "campaign/prepare.h"
+#include "campaign/probe.h"
+#include "campaign/suspects.h"
+
+enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct seed *seed,
+                         uint64_t index, struct error *error)
+{
+    struct slot *room = &fuzzer->slots[slot];
+    struct input *input = &fuzzer->inputs[slot];
+    struct mutant *mutant = &room->mutant;
+    room->seed = seed;
+    room->index = index;
+    struct strategy_seed source = {seed->bytes.data, seed->bytes.size,
+                                   seed->record.mean_dependence};
+    strategy_make(&fuzzer->worker->job->plan, index, &source, mutant);
+    *input = (struct input){mutant->bytes.data, source.size, .extension = seed->record.extension};
+    if (mutant->listed) {
+        input->base = source.data;
+        input->flips = mutant->flips.items;
+        input->flip_count = mutant->flips.count;
+    }
+    if (!fuzzer->worker->runner.fixer)
+        return VERDICT_FINE;
+    enum verdict verdict = fixup_repair(&fuzzer->worker->runner, input, &room->repaired, error);
+    if (verdict != VERDICT_FOUND)
+        return verdict;
+    *input =
+        (struct input){room->repaired.data, room->repaired.size, .extension = input->extension};
+    return VERDICT_FINE;
+}
+
+enum verdict fuzzer_count(struct fuzzer *fuzzer, size_t slot, const struct identity *seen,
+                          struct error *error)
+{
+    const struct seed *seed = fuzzer->slots[slot].seed;
+    struct specimen specimen = {fuzzer->inputs[slot], seed, seed->record.name};
+    return finds_count(fuzzer->worker, &specimen, seen, error);
+}
+
+static uint64_t mutant_index(const struct job *job, uint64_t run)
+{
+    return run * job->ledger.part.shards + job->ledger.part.shard - 1;
+}
+
+/* Makes the first mutants of `runs`. The batch ends early at a seed that is not ready, and a large
+ * seed goes alone in the first slot, so that memory holds one copy of it. */
+static enum verdict fill_batch(struct fuzzer *fuzzer, struct range runs, size_t *count,
+                               struct error *error)
+{
+    struct job *job = fuzzer->worker->job;
+    enum verdict verdict =
+        prepare_seed(job, &fuzzer->worker->runner, mutant_index(job, runs.first), error);
+    size_t largest = 0;
+    for (*count = 0; verdict == VERDICT_FINE && *count < runs.end - runs.first; ++*count) {
+        uint64_t index = mutant_index(job, runs.first + *count);
+        const struct seed *seed = prepare_peek(job, index);
+        if (!seed)
+            break;
+        largest = GREATER(largest, seed->bytes.size);
+        if (*count && (*count + 1) * largest > BATCH_BYTES)
+            break;
+        verdict = fuzzer_make(fuzzer, *count, seed, index, error);
+    }
+    return verdict;
+}
+
+static double batch_limit(const struct fuzzer *fuzzer, size_t count)
+{
+    double full = fuzzer->worker->runner.options.seconds, cost = 0;
+    for (size_t i = 0; i < count; i++)
+        cost = GREATER(cost, fuzzer->slots[i].seed->cost);
+    /* A seed's cost was measured on the first executor; a slower one needs the full limit. */
+    bool measured = fuzzer->worker->runner.options.executor == fuzzer->worker->job->first_executor;
+    return fuzzer->worker->job->exact || !measured
+               ? full
+               : fmin(full, fmax(LEAST_SHORT_LIMIT, cost * LIMIT_FACTOR));
+}
+
+/* Only the last run that the target returns can be of interest. */
+static enum verdict judge_last(struct fuzzer *fuzzer, size_t slot, struct error *error)
+{
+    struct work *work = &fuzzer->worker->work;
+    struct outcome outcome;
+    enum verdict verdict = runner_judge(&fuzzer->worker->runner, &fuzzer->inputs[slot],
+                                        &fuzzer->runs[slot], &outcome, error);
+    if (verdict_halts(verdict))
+        return verdict;
+    work->done.end++;
+    if (!outcome.found)
+        return VERDICT_FINE;
+    if (outcome.identity.class == FINDING_HANG && !fuzzer->worker->job->exact) {
+        suspects_note(fuzzer, slot, &outcome.identity);
+        return VERDICT_FINE;
+    }
+    verdict = fuzzer_count(fuzzer, slot, &outcome.identity, error);
+    if (!verdict_halts(verdict))
+        return VERDICT_FINE;
+    if (work->done.end > work->done.first)
+        work->done.end--;
+    return verdict;
+}
+
+static enum verdict run_batch(struct fuzzer *fuzzer, size_t count, struct error *error)
+{
+    struct worker *worker = fuzzer->worker;
+    struct run_options options = worker->runner.options = job_run_options(worker->job);
+    options.seconds = batch_limit(fuzzer, count);
+    for (size_t at = 0; at < count;) {
+        size_t ran = target_run_batch(worker->runner.target, fuzzer->inputs + at, count - at,
+                                      &options, fuzzer->runs + at, error);
+        if (!ran)
+            return VERDICT_FAILED;
+        size_t last = at + ran - 1;
+        for (; at < last && fuzzer->runs[at].end != RUN_CANCELLED; at++)
+            worker->work.done.end++;
+        enum verdict verdict = judge_last(fuzzer, at++, error);
+        if (verdict != VERDICT_FINE)
+            return verdict;
+    }
+    return VERDICT_FINE;
+}
+
+/* Drops an executor that has given up, or that keeps disagreeing with spawn on a sample. */
+static enum verdict audit(struct fuzzer *fuzzer, double now, struct error *error)
+{
+    struct worker *worker = fuzzer->worker;
+    enum executor executor = worker->runner.options.executor;
+    if (executor == EXECUTOR_SPAWN)
+        return VERDICT_FINE;
+    const char *refusal = target_refusal(worker->runner.target, executor);
+    if (refusal)
+        job_drop_executor(worker->job, executor, refusal);
+    if (refusal || !worker->job->automatic ||
+        fuzzer->audit_time + BATCH_TIME / 10 > (now - worker->started) * AUDIT_SHARE)
+        return VERDICT_FINE;
+
+    if (fuzzer->audited != executor)
+        fuzzer->audits = fuzzer->strikes = 0;
+    fuzzer->audited = executor;
+    double seconds = fmax(BATCH_TIME, fuzzer->slots[0].seed->cost * LIMIT_FACTOR);
+    enum verdict verdict =
+        probe_disagrees(&worker->runner, fuzzer->inputs, executor, seconds, error);
+    fuzzer->audit_time += clock_now() - now;
+    fuzzer->audits++;
+    fuzzer->strikes += verdict == VERDICT_FOUND;
+    if (fuzzer->strikes >= AUDIT_STRIKES && fuzzer->strikes > fuzzer->audits * AUDIT_TOLERANCE)
+        job_drop_executor(worker->job, executor, "its results keep differing from spawn's");
+    return verdict;
+}
+
+/* The work that has a share of the time: audits, second chances and minimization. */
+static enum verdict do_chores(struct fuzzer *fuzzer, double now, struct error *error)
+{
+    struct worker *worker = fuzzer->worker;
+    enum verdict verdict = audit(fuzzer, now, error);
+    if (!verdict_halts(verdict))
+        verdict = suspects_retry(fuzzer, now, error);
+    double allowed = (now - worker->started) * MINIMIZE_SHARE;
+
+    if (!verdict_halts(verdict) && worker->minimizing_time <= allowed + CLOSING_TIME)
+        verdict = finds_minimize_next(worker, error);
+    return verdict_halts(verdict) ? verdict : VERDICT_FINE;
+}
+
+static enum verdict run_claim(struct fuzzer *fuzzer, struct range claim, struct error *error)
+{
+    struct work *work = &fuzzer->worker->work;
+    work->done = (struct range){claim.first, claim.first};
+    while (work->done.end < claim.end) {
+        size_t count;
+        enum verdict verdict =
+            fill_batch(fuzzer, (struct range){work->done.end, claim.end}, &count, error);
+        if (verdict == VERDICT_FINE)
+            verdict = run_batch(fuzzer, count, error);
+        if (verdict != VERDICT_FINE || fuzzer->worker->job->closing)
+            return verdict;
+    }
+    return VERDICT_FINE;
+}
+
+static enum verdict run_claims(struct fuzzer *fuzzer, struct error *error)
+{
+    struct worker *worker = fuzzer->worker;
+    struct job *job = worker->job;
+    enum verdict verdict = VERDICT_FINE;
+    uint64_t size = 1;
+    /* Even if start-up took all the time, a campaign tries something. */
+    while (verdict == VERDICT_FINE && !(job->closing && ledger_finished(&job->ledger))) {
+        if (*job->options->stop)
+            return VERDICT_CANCELLED;
+        struct range claim = ledger_claim(&job->ledger, size);
+        if (claim.first == claim.end)
+            break;
+        double start = clock_now();
+        verdict = run_claim(fuzzer, claim, error);
+        double now = clock_now();
+        size = now - start < BATCH_TIME ? LESSER(size * 2, BATCH_INPUTS) : GREATER(size / 2, 1);
+        ledger_settle(&job->ledger, &worker->work);
+        if (verdict == VERDICT_FINE && !job->closing)
+            verdict = do_chores(fuzzer, now, error);
+        if (worker->work.hits.count)
+            ledger_settle(&job->ledger, &worker->work);
+    }
+    return verdict;
+}
+
+enum verdict fuzzer_run(struct worker *worker, struct error *error)
+{
+    AUTO_FREE struct fuzzer *fuzzer = memory_zeroed(1, sizeof *fuzzer);
+    fuzzer->worker = worker;
+    enum verdict verdict = run_claims(fuzzer, error);
+    for (size_t i = 0; i < BATCH_INPUTS; i++) {
+        mutant_free(&fuzzer->slots[i].mutant);
+        buffer_free(&fuzzer->slots[i].repaired);
+    }
+    return verdict == VERDICT_FINE ? finds_minimize_all(worker, error) : verdict;
+}

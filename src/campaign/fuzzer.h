@@ -1,0 +1,36 @@
+/* One worker's state in a fuzzing campaign. */
+#pragma once
+
+#include "base/tunables.h"
+#include "campaign/finds.h"
+
+/* Room for one mutant. */
+struct slot {
+    struct mutant mutant;
+    struct buffer repaired;
+    const struct seed *seed;
+    uint64_t index;
+};
+
+struct fuzzer {
+    struct worker *worker;
+    struct slot slots[BATCH_INPUTS];
+    struct input inputs[BATCH_INPUTS];
+    struct run runs[BATCH_INPUTS];
+
+    size_t waiting; /* places with a suspect */
+    double suspect_time;
+
+    enum executor audited; /* what the next two count */
+    unsigned audits, strikes;
+    double audit_time;
+};
+
+/* The body of a worker: runs mutants until the budget is used. */
+enum verdict fuzzer_run(struct worker *worker, struct error *error);
+/* Makes mutant `index` of its seed in a slot, repaired if there is a fixup. */
+enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct seed *seed,
+                         uint64_t index, struct error *error);
+/* Hands the mutant in a slot to finds_count. */
+enum verdict fuzzer_count(struct fuzzer *fuzzer, size_t slot, const struct identity *seen,
+                          struct error *error);

@@ -1,0 +1,217 @@
+#include "campaign/job.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/random.h>
+
+#include "base/clock.h"
+#include "campaign/cores.h"
+
+static const struct part *own_part(const struct record *record)
+{
+    LIST_EACH (part, &record->parts)
+        if (record->settings.part && !strcmp(part->key, record->settings.part))
+            return part;
+    return NULL;
+}
+
+static bool is_triage(const struct settings *settings)
+{
+    return !strcmp(settings->strategy, STRATEGY_TRIAGE);
+}
+
+/* Runs are numbered within one stream of mutants, so a folder keeps to its own. */
+static bool check_same_stream(const struct job *job, const struct part *part, struct error *error)
+{
+    const struct campaign_options *options = job->options;
+    const struct settings *stored = &job->record.settings;
+    if (is_triage(stored) != is_triage(&job->settings))
+        return FAIL(error,
+                    "%s holds the results of \"symfuzz %s\".\nChoose another folder with -o.",
+                    options->folder, is_triage(stored) ? "triage" : "fuzz");
+    if (part->shard != GREATER(options->shard, 1) || part->shards != GREATER(options->shards, 1))
+        return FAIL(
+            error,
+            "%s holds shard %" PRIu64 "/%" PRIu64 " of its campaign.\n"
+            "Give the same --shard to resume it, or give each shard its own folder with -o.",
+            options->folder, part->shard, part->shards);
+    if (options->rng_seed_given && stored->rng_seed != job->settings.rng_seed)
+        return FAIL(error,
+                    "%s was started with --rng-seed %" PRIu64 ".\n"
+                    "Leave the option out to resume it, or choose another folder with -o.",
+                    options->folder, stored->rng_seed);
+    return true;
+}
+
+static bool resume(struct job *job, struct error *error)
+{
+    const struct settings *stored = &job->record.settings;
+    const struct part *part = own_part(&job->record);
+    if (part && !check_same_stream(job, part, error))
+        return false;
+    bool same = settings_same_target(stored, &job->settings, error);
+    if (!same && !job->options->carry_over)
+        return FAIL(error,
+                    "cannot resume %s: %s.\nAdd --carry-over to go on with its seeds and bugs, or "
+                    "choose another folder with -o.",
+                    job->options->folder, error->text);
+    if (part) {
+        job->settings.rng_seed = stored->rng_seed;
+        settings_set(&job->settings.part, stored->part);
+    }
+    if (same) {
+        job->run_seconds = stored->run_seconds;
+        job->run_memory = stored->run_memory;
+    }
+    size_t had = job->record.seeds.count;
+    seeds_adopt(&job->seeds, job->options->folder, &job->record);
+    if (!same || !stored->analysis_digest ||
+        strcmp(stored->analysis_digest, job->analyst.digest) != 0)
+        LIST_EACH (seed, &job->seeds) {
+            seed->record.analysis = SEED_NOT_ANALYSED;
+            seed->record.mean_dependence = 0;
+        }
+    job->unchanged = same && part && had == job->seeds.count;
+    return true;
+}
+
+bool job_open(struct job *job, const struct settings *wanted, struct error *error)
+{
+    const struct campaign_options *options = job->options;
+    if (!subject_init(&job->subject, wanted, options->analysis.plain_build, error))
+        return false;
+    settings_copy(&job->settings, wanted);
+    settings_set(&job->settings.home, job->subject.program.home);
+    settings_set(&job->settings.program_digest, job->subject.digest);
+    settings_set(&job->settings.analysis_digest, job->analyst.digest);
+    if (!store_open(&job->store, options->folder, &job->record, error) ||
+        (job->record.settings.command.count && !resume(job, error)))
+        return false;
+
+    if (wanted->run_seconds > 0)
+        job->run_seconds = wanted->run_seconds;
+    if (wanted->run_memory)
+        job->run_memory = wanted->run_memory;
+    job->workers = options->workers ? options->workers : cores_usable();
+    job->executor = EXECUTOR_COUNT - 1;
+    job->automatic = true;
+    for (enum executor executor = 0; options->executor && executor < EXECUTOR_COUNT; executor++)
+        if (!strcmp(options->executor, executor_names[executor])) {
+            job->executor = executor;
+            job->automatic = false;
+        }
+    return true;
+}
+
+/* Parts get the same key just when they try the same mutants. */
+static void name_part(const struct job *job, struct part *part)
+{
+    const struct settings *settings = &job->settings;
+    AUTO_BUFFER stream = {0};
+    buffer_printf(&stream, "%s %a %a %" PRIu64 " %" PRIu64 " %s", settings->strategy,
+                  settings->ratio_low, settings->ratio_high, settings->rng_seed, part->shards,
+                  settings->program_digest);
+    LIST_EACH (seed, &job->seeds)
+        buffer_printf(&stream, " %s", seed->record.digest);
+    names_digest(part->family, stream.data, stream.size, "");
+    names_digest(part->key, &part->shard, sizeof part->shard, part->family);
+}
+
+void job_open_ledger(struct job *job, uint64_t run_budget)
+{
+    const struct campaign_options *options = job->options;
+    struct part blank = {.shard = GREATER(options->shard, 1),
+                         .shards = GREATER(options->shards, 1)};
+    const struct part *stored = own_part(&job->record);
+    if (stored) {
+        memcpy(blank.key, stored->key, sizeof blank.key);
+        memcpy(blank.family, stored->family, sizeof blank.family);
+    } else {
+        name_part(job, &blank);
+        settings_set(&job->settings.part, blank.key);
+    }
+    struct progress budget = {.run_budget = run_budget,
+                              .time_budget = options->seconds > 0 ? options->seconds : INFINITY};
+    ledger_open(&job->ledger, &job->store, &job->record, job->subject.digest, &blank, &budget,
+                job->started);
+}
+
+static void write_settings(struct job *job)
+{
+    settings_set(&job->settings.executor, executor_names[job->executor]);
+    job->settings.run_seconds = job->run_seconds;
+    job->settings.run_memory = job->run_memory;
+    settings_write(&job->settings, &job->store.database);
+}
+
+bool job_begin(struct job *job, struct error *error)
+{
+    LIST_EACH (seed, &job->seeds)
+        if (!store_has_seed(&job->store, &seed->record) &&
+            !store_save_seed(&job->store, &seed->record, &seed->bytes, error))
+            return false;
+    store_begin(&job->store);
+    write_settings(job);
+    LIST_EACH (seed, &job->seeds)
+        seed_record_write(&seed->record, &job->store.database);
+    return ledger_commit(&job->ledger, error);
+}
+
+void job_close(struct job *job)
+{
+    ledger_close(&job->ledger);
+    store_close(&job->store);
+    record_free(&job->record);
+    settings_free(&job->settings);
+    seeds_free(&job->seeds);
+    analyst_free(&job->analyst);
+    subject_free(&job->subject);
+}
+
+struct run_options job_run_options(struct job *job)
+{
+    return (struct run_options){
+        .executor = job->executor, .seconds = job->run_seconds, .memory = job->run_memory};
+}
+
+void job_raise_limits(struct job *job, double seconds, size_t memory)
+{
+    const struct settings *given = &job->options->settings;
+    double old_seconds = job->run_seconds;
+    while (given->run_seconds == 0 && old_seconds < seconds &&
+           !atomic_compare_exchange_weak(&job->run_seconds, &old_seconds, seconds))
+        ;
+    size_t old_memory = job->run_memory;
+    while (!given->run_memory && old_memory < memory &&
+           !atomic_compare_exchange_weak(&job->run_memory, &old_memory, memory))
+        ;
+}
+
+void job_drop_executor(struct job *job, enum executor from, const char *reason)
+{
+    if (atomic_compare_exchange_strong(&job->executor, &from, from - 1))
+        notice("going on with the %s executor in place of %s: %s", executor_names[from - 1],
+               executor_names[from], reason);
+}
+
+bool job_commit(struct job *job, struct error *error)
+{
+    const struct settings *settings = &job->settings;
+    ledger_lock_store(&job->ledger);
+    store_begin(&job->store);
+    if (strcmp(settings->executor, executor_names[job->executor]) != 0 ||
+        settings->run_seconds != job->run_seconds || settings->run_memory != job->run_memory)
+        write_settings(job);
+    bool saved = ledger_commit(&job->ledger, error);
+    ledger_unlock_store(&job->ledger);
+    return saved;
+}
+
+uint64_t job_random_seed(void)
+{
+    uint64_t seed;
+    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed)
+        seed = (uint64_t)(clock_read(CLOCK_REALTIME) * 1e6) << 16;
+    return seed >> 16;
+}

@@ -1,0 +1,199 @@
+#include "campaign/ledger.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+static pthread_mutex_t *hold(pthread_mutex_t *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return mutex;
+}
+
+static void release(pthread_mutex_t **mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
+/* Holds the lock to the end of the block. */
+#define COUNTING(ledger) \
+    CLEANUP(release) __attribute__((unused)) pthread_mutex_t *held = hold(&(ledger)->counting)
+
+static void count_hits(struct ledger *ledger, struct tally *tally, uint64_t hits)
+{
+    tally->hits += hits;
+    if (tally->identity.class == FINDING_CRASH)
+        ledger->progress.crashes += hits;
+}
+
+static void resume_part(struct ledger *ledger, const struct part *stored)
+{
+    ledger->part.runs = stored->runs;
+    ledger->origin -= stored->seconds;
+    LIST_EACH (range, &stored->done)
+        ranges_add(&ledger->part.done, *range);
+    LIST_EACH (count, &stored->hits) {
+        struct tally *tally = ledger_find(ledger, count->id);
+        if (tally) {
+            count_hits(ledger, tally, count->hits);
+            tally->hits_on_disk = tally->hits;
+        }
+    }
+}
+
+void ledger_open(struct ledger *ledger, struct store *store, struct record *record,
+                 const char *build, const struct part *blank, const struct progress *budget,
+                 double started)
+{
+    *ledger = (struct ledger){.counting = PTHREAD_MUTEX_INITIALIZER,
+                              .writing = PTHREAD_MUTEX_INITIALIZER,
+                              .part = *blank,
+                              .progress = *budget,
+                              .store = store,
+                              .origin = started};
+    LIST_EACH (entry, &record->entries) {
+        ledger_add(ledger, &entry->finding.identity);
+        if (!entry->minimized && !strcmp(entry->build, build))
+            ledger_defer(ledger, entry);
+    }
+    LIST_EACH (stored, &record->parts)
+        if (!strcmp(stored->key, blank->key))
+            resume_part(ledger, stored);
+}
+
+void ledger_close(struct ledger *ledger)
+{
+    LIST_EACH (tally, &ledger->tallies)
+        free(*tally);
+    LIST_EACH (entry, &ledger->unminimized)
+        entry_free(entry);
+    LIST_EACH (file, &ledger->judged)
+        free(file->name);
+    free(ledger->tallies.items);
+    free(ledger->unminimized.items);
+    free(ledger->judged.items);
+    id_table_free(&ledger->by_id);
+    part_free(&ledger->part);
+}
+
+struct range ledger_claim(struct ledger *ledger, uint64_t count)
+{
+    COUNTING(ledger);
+    struct range gap = ranges_gap(&ledger->part.done, ledger->next_run);
+    gap.end = LESSER(gap.end, gap.first + count);
+    gap.end = GREATER(gap.first, LESSER(gap.end, ledger->progress.run_budget));
+    ledger->next_run = gap.end;
+    return gap;
+}
+
+void ledger_settle(struct ledger *ledger, struct work *work)
+{
+    COUNTING(ledger);
+    ranges_add(&ledger->part.done, work->done);
+    ledger->part.runs += work->done.end - work->done.first;
+    work->done.first = work->done.end;
+    if (work->file) {
+        struct judged_file *file = LIST_APPEND(&ledger->judged);
+        *file = *work->file;
+        file->name = text_copy(file->name);
+        ledger->part.runs++;
+        work->file = NULL;
+    }
+    LIST_EACH (tally, &work->hits)
+        count_hits(ledger, *tally, 1);
+    work->hits.count = 0;
+}
+
+struct progress ledger_progress(struct ledger *ledger)
+{
+    COUNTING(ledger);
+    ledger->progress.runs = ledger->part.runs;
+    ledger->progress.seconds = clock_now() - ledger->origin;
+    return ledger->progress;
+}
+
+bool ledger_finished(struct ledger *ledger)
+{
+    struct progress now = ledger_progress(ledger);
+    return now.runs >= now.run_budget || (now.runs && now.seconds >= now.time_budget);
+}
+
+struct tally *ledger_find(struct ledger *ledger, const char *id)
+{
+    COUNTING(ledger);
+    return id_table_get(&ledger->by_id, id);
+}
+
+void ledger_alias(struct ledger *ledger, const char *id, struct tally *tally)
+{
+    COUNTING(ledger);
+    if (!id_table_get(&ledger->by_id, id))
+        id_table_put(&ledger->by_id, id, tally);
+}
+
+struct tally *ledger_add(struct ledger *ledger, const struct identity *identity)
+{
+    COUNTING(ledger);
+    struct tally *tally = memory_zeroed(1, sizeof *tally);
+    tally->identity = *identity;
+    *LIST_APPEND(&ledger->tallies) = tally;
+    id_table_put(&ledger->by_id, identity->id, tally);
+    ledger->progress.findings[identity->class]++;
+    return tally;
+}
+
+void ledger_defer(struct ledger *ledger, struct entry *entry)
+{
+    COUNTING(ledger);
+    *LIST_APPEND(&ledger->unminimized) = *entry;
+    *entry = (struct entry){0};
+}
+
+bool ledger_take(struct ledger *ledger, struct entry *entry)
+{
+    COUNTING(ledger);
+    if (!ledger->unminimized.count)
+        return false;
+    *entry = ledger->unminimized.items[--ledger->unminimized.count];
+    return true;
+}
+
+void ledger_lock_store(struct ledger *ledger)
+{
+    pthread_mutex_lock(&ledger->writing);
+}
+
+void ledger_unlock_store(struct ledger *ledger)
+{
+    pthread_mutex_unlock(&ledger->writing);
+}
+
+/* The rows only reach SQLite's cache here, so the workers do not wait for the disk. */
+static void write_counts(struct ledger *ledger, bool finished)
+{
+    COUNTING(ledger);
+    struct part *part = &ledger->part;
+    part->seconds = clock_now() - ledger->origin;
+    part->finished = finished;
+    part->hits.count = 0;
+    LIST_EACH (tally, &ledger->tallies) {
+        if ((*tally)->hits == (*tally)->hits_on_disk)
+            continue;
+        struct hit_count *count = LIST_APPEND(&part->hits);
+        memcpy(count->id, (*tally)->identity.id, sizeof count->id);
+        count->hits = (*tally)->hits_on_disk = (*tally)->hits;
+    }
+    part_write(part, &ledger->store->database);
+    LIST_EACH (file, &ledger->judged) {
+        judged_file_write(file, &ledger->store->database);
+        free(file->name);
+    }
+    ledger->judged.count = 0;
+}
+
+bool ledger_commit(struct ledger *ledger, struct error *error)
+{
+    write_counts(ledger, ledger_finished(ledger));
+    return store_commit(ledger->store, error);
+}

@@ -1,0 +1,66 @@
+/* What the workers share: which runs are taken and done, and how often each finding was hit. A
+ * run and its hit reach the disk in one transaction, so a resumed campaign counts each once. */
+#pragma once
+
+#include <pthread.h>
+
+#include "campaign/campaign.h"
+#include "campaign/id_table.h"
+#include "store/store.h"
+
+/* It keeps its address as long as the ledger is open. */
+struct tally {
+    struct identity identity;
+    uint64_t hits, hits_on_disk;
+};
+
+/* What a worker has done since it last settled. */
+struct work {
+    struct range done;
+    const struct judged_file *file; /* in triage, in place of `done` */
+    LIST(struct tally *) hits;
+};
+
+struct ledger {
+    pthread_mutex_t counting; /* guards what follows, and is held only briefly */
+    struct part part;
+    uint64_t next_run;
+    struct id_table by_id;
+    LIST(struct tally *) tallies;
+    LIST(struct entry) unminimized;
+    LIST(struct judged_file) judged; /* since the last commit */
+    struct progress progress;
+
+    pthread_mutex_t writing; /* guards the store; taken first */
+    struct store *store;
+    double origin; /* the clock's reading when the campaign's time was zero */
+};
+
+/* `blank` names the part and `budget` bounds it. The entries of this `build` that are still to
+ * be minimized are taken out of the record. */
+void ledger_open(struct ledger *ledger, struct store *store, struct record *record,
+                 const char *build, const struct part *blank, const struct progress *budget,
+                 double started);
+void ledger_close(struct ledger *ledger);
+
+/* Up to `count` runs that nobody has done or taken. Empty once the budget is handed out. */
+struct range ledger_claim(struct ledger *ledger, uint64_t count);
+/* Counts the work, and empties it. */
+void ledger_settle(struct ledger *ledger, struct work *work);
+struct progress ledger_progress(struct ledger *ledger);
+bool ledger_finished(struct ledger *ledger);
+
+struct tally *ledger_find(struct ledger *ledger, const char *id);
+/* From now on `id` counts as the tally's finding. */
+void ledger_alias(struct ledger *ledger, const char *id, struct tally *tally);
+struct tally *ledger_add(struct ledger *ledger, const struct identity *identity);
+
+/* The queue of entries to minimize. Each call moves the entry. */
+void ledger_defer(struct ledger *ledger, struct entry *entry);
+bool ledger_take(struct ledger *ledger, struct entry *entry);
+
+/* The store is the caller's between these two. */
+void ledger_lock_store(struct ledger *ledger);
+void ledger_unlock_store(struct ledger *ledger);
+/* Adds all that is settled to the store's open transaction, and commits that. */
+bool ledger_commit(struct ledger *ledger, struct error *error);

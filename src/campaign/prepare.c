@@ -1,0 +1,156 @@
+#include "campaign/prepare.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/tunables.h"
+#include "campaign/check.h"
+#include "campaign/probe.h"
+
+#define WAIT_STEP 0.002
+
+enum {
+    SHOWN_SKIPS = 10
+};
+
+void prepare_skip(struct job *job, struct seed *seed, const struct error *reason)
+{
+    unsigned earlier = job->seeds_skipped++;
+    if (earlier < SHOWN_SKIPS)
+        notice("skipping %s: %.*s", seed->record.name, (int)strcspn(reason->text, "\n"),
+               reason->text);
+    else if (earlier == SHOWN_SKIPS)
+        notice("skipping more seeds, without naming them.");
+    seed->state = SEED_BAD;
+}
+
+void prepare_limits(struct job *job, const struct outcome *seed_run)
+{
+    job_raise_limits(job, fmax(LEAST_TIME_LIMIT, seed_run->seconds * LIMIT_FACTOR),
+                     GREATER(LEAST_MEMORY_LIMIT, seed_run->memory * LIMIT_FACTOR));
+}
+
+static void tell_ratio(const struct job *job, const struct seed_record *seed)
+{
+    uint64_t bits = seed->size * 8;
+    double ratio = model_ratio(bits, seed->mean_dependence);
+    if (job->seeds.count <= FEW_SEEDS)
+        notice("%s: mean dependence %.1f, so ratio %.4g: %" PRIu64 " of its %" PRIu64 " bits.",
+               seed->name, seed->mean_dependence, ratio, model_flips(bits, ratio), bits);
+}
+
+static enum verdict analyse(struct job *job, struct seed *seed, struct error *error)
+{
+    struct seed_record *record = &seed->record;
+    struct input input = seed_input(seed);
+    struct measurement result;
+    bool hopeless = job->analyses_failed >= ANALYSIS_TRIES && !job->analyses_made;
+    if (hopeless)
+        return VERDICT_FINE;
+    bool made =
+        analyst_measure(&job->analyst, subject_traced(&job->subject), &input, &result, error);
+    dependence_map_free(&result.analysis.map);
+    if (*job->options->stop)
+        return VERDICT_CANCELLED;
+    if (made) {
+        job->analyses_made++;
+        bool whole = result.analysis.extent == ANALYSIS_WHOLE;
+        record->analysis = whole ? SEED_ANALYSED : SEED_PARTLY_ANALYSED;
+        record->mean_dependence = result.mean_dependence;
+        if (!whole && !atomic_exchange(&job->warned_partial, true))
+            analyst_warn_partial(&job->analyst, record->name, result.analysis.extent);
+    } else {
+        record->analysis = SEED_ANALYSIS_FAILED;
+        if (!job->analyses_failed++)
+            notice("the analysis failed, so going on with the range strategy: %s", error->text);
+    }
+    ledger_lock_store(&job->ledger);
+    store_begin(&job->store);
+    seed_record_write(record, &job->store.database);
+    bool saved = ledger_commit(&job->ledger, error);
+    ledger_unlock_store(&job->ledger);
+    if (made)
+        tell_ratio(job, record);
+    return saved ? VERDICT_FINE : VERDICT_FAILED;
+}
+
+static enum verdict make_ready(struct job *job, struct runner *runner, struct seed *seed,
+                               struct error *error)
+{
+    struct input input = seed_input(seed);
+    struct outcome outcome;
+    enum verdict verdict =
+        check_seed(runner, &input, seed->record.name, &job->options->settings, &outcome, error);
+    if (verdict == VERDICT_FOUND) {
+        prepare_skip(job, seed, error);
+        return VERDICT_FINE;
+    }
+    if (verdict == VERDICT_FINE) {
+        prepare_limits(job, &outcome);
+        runner->options = job_run_options(job);
+        verdict = probe_cost(runner, &input, &seed->cost, error);
+    }
+    if (verdict == VERDICT_FINE && job->plan.strategy->needs_analysis &&
+        seed->record.analysis == SEED_NOT_ANALYSED)
+        verdict = analyse(job, seed, error);
+    if (verdict == VERDICT_FINE)
+        seed->state = SEED_GOOD;
+    return verdict;
+}
+
+/* NULL if all are bad. */
+static struct seed *first_not_bad(struct job *job, uint64_t index)
+{
+    size_t count = job->seeds.count, at = strategy_pick_seed(&job->plan, index, count);
+    for (size_t tried = 0; tried < count; tried++, at = at + 1 < count ? at + 1 : 0)
+        if (job->seeds.items[at].state != SEED_BAD)
+            return &job->seeds.items[at];
+    return NULL;
+}
+
+const struct seed *prepare_peek(struct job *job, uint64_t index)
+{
+    const struct seed *seed = first_not_bad(job, index);
+    return seed && seed->state == SEED_GOOD ? seed : NULL;
+}
+
+static bool take(struct seed *seed)
+{
+    enum seed_state untried = SEED_UNTRIED;
+    return atomic_compare_exchange_strong(&seed->state, &untried, SEED_BUSY);
+}
+
+/* Rather than wait for another worker, this one prepares a seed that will be needed soon. */
+static struct seed *take_upcoming(struct job *job, uint64_t index)
+{
+    uint64_t stride = job->seeds.count > FEW_SEEDS ? MUTANTS_PER_ANALYSED_SEED : 1;
+    for (size_t ahead = 0; ahead < 2 * job->workers; ahead++) {
+        struct seed *seed = first_not_bad(job, index + ahead * stride);
+        if (seed && take(seed))
+            return seed;
+    }
+    return NULL;
+}
+
+enum verdict prepare_seed(struct job *job, struct runner *runner, uint64_t index,
+                          struct error *error)
+{
+    while (!prepare_peek(job, index)) {
+        if (*job->options->stop)
+            return VERDICT_CANCELLED;
+        if (!first_not_bad(job, index)) {
+            error_format(error, "no seed is left: each one crashes or hangs the program at times.\n"
+                                "Use a seed that always runs cleanly.");
+            return VERDICT_FAILED;
+        }
+        struct seed *seed = take_upcoming(job, index);
+        enum verdict verdict = seed ? make_ready(job, runner, seed, error) : VERDICT_FINE;
+        if (verdict_halts(verdict))
+            return verdict;
+        if (!seed)
+            clock_sleep(WAIT_STEP);
+    }
+    return VERDICT_FINE;
+}

@@ -1,0 +1,15 @@
+/* Makes each seed ready when it is first needed: checks it, measures it and analyses it. */
+#pragma once
+
+#include "campaign/job.h"
+
+/* The seed of mutant `index`, a bad one giving way to the next. NULL if it is not ready yet. */
+const struct seed *prepare_peek(struct job *job, uint64_t index);
+/* Works or waits until prepare_peek has an answer. Gives VERDICT_FINE, or halts. */
+enum verdict prepare_seed(struct job *job, struct runner *runner, uint64_t index,
+                          struct error *error);
+
+/* Marks the seed as bad, and says why. */
+void prepare_skip(struct job *job, struct seed *seed, const struct error *reason);
+/* Raises the job's limits to suit a seed that ran so. */
+void prepare_limits(struct job *job, const struct outcome *seed_run);

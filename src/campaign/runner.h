@@ -1,0 +1,40 @@
+/* One thread's means of running the subject and judging what it did. */
+#pragma once
+
+#include "campaign/subject.h"
+#include "triage/triage.h"
+
+/* It must not move while open. */
+struct runner {
+    struct target *target, *fixer;
+    struct triage *triage;
+    struct run_options options; /* the campaign's executor and its full limits */
+};
+
+#define AUTO_RUNNER CLEANUP(runner_close) struct runner
+
+struct outcome {
+    enum run_end end;
+    int status;
+    bool found;
+    struct identity identity; /* if found */
+    double seconds;           /* as the limit counts them, or by the clock for a snapshot */
+    size_t memory;
+};
+
+void runner_open(struct runner *runner, const struct subject *subject, const atomic_bool *stop,
+                 const struct run_options *options);
+void runner_close(struct runner *runner);
+
+/* Judges the target's latest run. */
+enum verdict runner_judge(struct runner *runner, const struct input *input, const struct run *run,
+                          struct outcome *outcome, struct error *error);
+/* Runs one input and judges it. */
+enum verdict runner_try(struct runner *runner, const struct input *input, enum executor executor,
+                        double seconds, struct outcome *outcome, struct error *error);
+
+/* Whether the verdict leaves nothing to go on with. */
+static inline bool verdict_halts(enum verdict verdict)
+{
+    return verdict == VERDICT_CANCELLED || verdict == VERDICT_FAILED;
+}

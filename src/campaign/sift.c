@@ -1,0 +1,123 @@
+/* Triage of files from elsewhere: each is run once, and then treated as a mutant would be. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/tunables.h"
+#include "campaign/finds.h"
+#include "campaign/inputs.h"
+#include "campaign/startup.h"
+
+struct pile {
+    struct words paths;
+    struct id_table judged; /* in earlier invocations, by digest */
+    const struct seed *seed;
+    atomic_size_t next;
+};
+
+/* Other fuzzers name their finds after what happened, so the seed's extension is the better one. */
+static struct input as_input(const struct pile *pile, const char *path, const struct buffer *bytes)
+{
+    const char *extension = pile->seed ? pile->seed->record.extension : "";
+    return (struct input){bytes->data, bytes->size,
+                          .extension = *extension ? extension : names_extension(path)};
+}
+
+static enum verdict judge_file(struct worker *worker, const char *path, struct error *error)
+{
+    const struct pile *pile = worker->shared;
+    AUTO_BUFFER bytes = {0};
+    if (!file_read(path, "the file", MAX_SEED_SIZE, &bytes, error))
+        return VERDICT_FAILED;
+    AUTO_FREE char *name = text_printable(path);
+    struct judged_file file = {.name = name};
+    names_digest(file.digest, bytes.data, bytes.size, path);
+    if (id_table_get(&pile->judged, file.digest))
+        return VERDICT_FINE;
+
+    struct runner *runner = &worker->runner;
+    struct specimen specimen = {as_input(pile, path, &bytes), pile->seed, name};
+    struct outcome outcome;
+    enum verdict verdict = runner_try(runner, &specimen.input, runner->options.executor,
+                                      runner->options.seconds, &outcome, error);
+    if (verdict_halts(verdict))
+        return verdict;
+    worker->work.file = &file;
+    verdict = finds_count(worker, &specimen, outcome.found ? &outcome.identity : NULL, error);
+    file.harmless = verdict == VERDICT_FINE;
+    if (!verdict_halts(verdict))
+        ledger_settle(&worker->job->ledger, &worker->work);
+    worker->work.file = NULL;
+    return verdict;
+}
+
+static enum verdict sift(struct worker *worker, struct error *error)
+{
+    struct pile *pile = worker->shared;
+    for (size_t i; (i = pile->next++) < pile->paths.count;) {
+        enum verdict verdict = judge_file(worker, pile->paths.items[i], error);
+        if (verdict_halts(verdict))
+            return verdict;
+    }
+    return finds_minimize_all(worker, error);
+}
+
+static bool open_campaign(struct job *job, struct pile *pile, struct error *error)
+{
+    const struct campaign_options *options = job->options;
+    if (!inputs_collect(&options->inputs, "input", true, &pile->paths, error))
+        return false;
+    if (!pile->paths.count)
+        return FAIL(error,
+                    "there is nothing to triage: %s is empty, or holds no finds.\n"
+                    "Give -i the crashing files, or another fuzzer's output folder.",
+                    options->inputs.items[0]);
+    char digest[DIGEST_SIZE] = "";
+    if (options->seed) {
+        AUTO_WORDS paths = {0};
+        words_add(&paths, options->seed);
+        if (!seeds_load_one(&job->seeds, &paths, error))
+            return false;
+        memcpy(digest, job->seeds.items[0].record.digest, sizeof digest);
+    }
+    CLEANUP(settings_free) struct settings wanted;
+    settings_copy(&wanted, &options->settings);
+    settings_set(&wanted.strategy, STRATEGY_TRIAGE);
+    wanted.rng_seed = job_random_seed(); /* it tells this folder's part from others in a merge */
+    if (!job_open(job, &wanted, error))
+        return false;
+    pile->seed = seeds_find(&job->seeds, digest);
+    /* What was harmless to another build may not be to this one. */
+    LIST_EACH (file, &job->record.files)
+        if (job->unchanged || !file->harmless)
+            id_table_put(&pile->judged, file->digest, file);
+    job->exact = true;
+    job_open_ledger(job, UINT64_MAX);
+    return true;
+}
+
+static bool run_campaign(struct job *job, struct pile *pile, struct error *error)
+{
+    AUTO_BUFFER bytes = {0};
+    const char *path = "";
+    for (size_t i = 0; i < pile->paths.count && !bytes.size; i++)
+        if (!file_read(path = pile->paths.items[i], "the file", MAX_SEED_SIZE, &bytes, error))
+            return false;
+    struct input sample = as_input(pile, path, &bytes);
+    enum verdict verdict = startup_check(job, &sample, error);
+    if (verdict != VERDICT_FINE)
+        return verdict == VERDICT_CANCELLED;
+    return job_begin(job, error) && crew_run(job, sift, pile, error);
+}
+
+bool campaign_triage(const struct campaign_options *options, const struct observer *observer,
+                     struct error *error)
+{
+    AUTO_JOB job = {.options = options, .observer = observer, .started = clock_now()};
+    struct pile pile = {0};
+    bool done = open_campaign(&job, &pile, error) && run_campaign(&job, &pile, error);
+    words_free(&pile.paths);
+    id_table_free(&pile.judged);
+    return done;
+}

@@ -1,0 +1,58 @@
+/* The jobs that take one seed and keep no folder. */
+#include "base/tunables.h"
+#include "campaign/campaign.h"
+#include "campaign/check.h"
+#include "campaign/seeds.h"
+#include "strategy/strategy.h"
+#include "target/protection.h"
+
+bool campaign_analyze(const struct campaign_options *options, struct measurement *result,
+                      struct error *error)
+{
+    AUTO_SEEDS seeds = {0};
+    CLEANUP(analyst_free) struct analyst analyst = {0};
+    CLEANUP(subject_free) struct subject subject = {0};
+    if (!seeds_load_one(&seeds, &options->inputs, error) ||
+        !analyst_init(&analyst, &options->analysis, ANALYZE_TIME, options->stop, error) ||
+        !subject_init(&subject, &options->settings, options->analysis.plain_build, error))
+        return false;
+    protection_warn();
+
+    struct program *program = subject_traced(&subject);
+    struct input seed = seed_input(seeds.items);
+    struct run_options limits = check_limits(&options->settings);
+    limits.seconds = LESSER(limits.seconds, analyst.options.tracing.seconds);
+    CLEANUP(survey_free) struct survey survey = {0};
+    enum verdict verdict = check_reading(program, &seed, &limits, options->stop, &survey, error);
+    if (verdict == VERDICT_CANCELLED)
+        return FAIL(error, "interrupted before the analysis began.");
+    if (verdict != VERDICT_FINE)
+        return false;
+    check_denials(program, &survey, false, error);
+    if (!analyst_measure(&analyst, program, &seed, result, error))
+        return false;
+    analyst_warn_partial(&analyst, seeds.items->record.name, result->analysis.extent);
+    return true;
+}
+
+bool campaign_mutant(const struct campaign_options *options, uint64_t flips, uint64_t index,
+                     struct buffer *out, struct error *error)
+{
+    AUTO_SEEDS seeds = {0};
+    if (!seeds_load_one(&seeds, &options->inputs, error))
+        return false;
+    const struct settings *settings = &options->settings;
+    struct strategy_seed seed = {.data = seeds.items->bytes.data, .size = seeds.items->bytes.size};
+    struct plan plan = {.asked = {settings->ratio_low, settings->ratio_high},
+                        .rng_seed = settings->rng_seed};
+    if (flips > seed.size * 8)
+        return FAIL(error, "%s has only %zu bits to flip.\nGive --flips a number up to that.",
+                    seeds.items->record.name, seed.size * 8);
+    if (flips)
+        plan.asked.low = plan.asked.high = (double)flips / (double)(seed.size * 8);
+    plan.strategy = strategy_choose(NULL, plan.asked);
+    CLEANUP(mutant_free) struct mutant mutant = {0};
+    strategy_make(&plan, index, &seed, &mutant);
+    buffer_assign(out, mutant.bytes.data, mutant.bytes.size);
+    return true;
+}

@@ -1,0 +1,43 @@
+/* The subcommands, and what the command line gives them. */
+#pragma once
+
+#include "campaign/campaign.h"
+
+enum status {
+    STATUS_CLEAN,
+    STATUS_BUGS,
+    STATUS_FAILED
+};
+
+/* One bit each, so that an option can name all that take it. */
+enum {
+    FUZZ = 1 << 0,
+    ANALYZE = 1 << 1,
+    MUTATE = 1 << 2,
+    TRIAGE = 1 << 3,
+    REPLAY = 1 << 4,
+    REPORT = 1 << 5,
+    MERGE = 1 << 6
+};
+
+struct arguments {
+    struct campaign_options campaign;
+    struct words operands;
+    const char *known;
+    uint64_t flips, index;
+    bool json, gdb, help;
+};
+
+struct command {
+    const char *name;
+    unsigned bit;
+    const char *usage, *summary, *example;
+    bool needs_inputs, needs_program, takes_program;
+    const char *operand; /* what the first is, if it needs any */
+    size_t most_operands;
+    /* The error is shown with STATUS_FAILED. */
+    enum status (*run)(struct arguments *arguments, struct error *error);
+};
+
+extern const struct command command_fuzz, command_analyze, command_mutate, command_triage,
+    command_replay, command_report, command_merge;

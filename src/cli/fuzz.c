@@ -1,0 +1,20 @@
+#include "cli/live.h"
+
+static enum status run(struct arguments *arguments, struct error *error)
+{
+    return live_run(campaign_fuzz, arguments, error);
+}
+
+const struct command command_fuzz = {
+    .name = "fuzz",
+    .bit = FUZZ,
+    .usage = "-i SEEDS [-o DIR] [options] -- PROGRAM ARGS...",
+    .summary = "Mutate seeds, run the program on them, and list its distinct crashes, minimized.\n"
+               "@@ stands for the input file; without it the input is on standard input.\n"
+               "With no budget it runs until Ctrl-C. The same command resumes a campaign.",
+    .example = "symfuzz fuzz -i glyphs.pcf --time 30 -- pcf2bdf -o out.bdf @@",
+    .needs_inputs = true,
+    .needs_program = true,
+    .takes_program = true,
+    .run = run,
+};

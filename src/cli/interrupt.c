@@ -1,0 +1,28 @@
+#include "cli/interrupt.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+static atomic_bool stop; /* a signal handler can reach nothing else */
+
+static void on_signal(int signal)
+{
+    if (signal != SIGXFSZ)
+        stop = true;
+}
+
+atomic_bool *interrupt_catch(void)
+{
+    /* A closed pipe ends the job as Ctrl-C does. A file size limit then fails the write with a
+     * message. Neither is set to be ignored, which the program under test would inherit. */
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        struct sigaction old, action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+        bool under_nohup =
+            signals[i] == SIGHUP && !sigaction(SIGHUP, NULL, &old) && old.sa_handler == SIG_IGN;
+        if (!under_nohup)
+            sigaction(signals[i], &action, NULL);
+    }
+    return &stop;
+}

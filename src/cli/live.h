@@ -1,0 +1,13 @@
+/* Shows a campaign while it runs, and its report when it ends. */
+#pragma once
+
+#include "cli/command.h"
+#include "report/known.h"
+
+typedef bool live_job(const struct campaign_options *options, const struct observer *observer,
+                      struct error *error);
+
+enum status live_run(live_job *job, struct arguments *arguments, struct error *error);
+/* Prints the folder's report, and gives the status that goes with it. */
+enum status live_report(const char *folder, const struct known *known, bool json,
+                        struct error *error);

@@ -1,0 +1,18 @@
+/* Findings and progress, in words. */
+#pragma once
+
+#include "campaign/campaign.h"
+
+/* "null-write in read_row (image.c:41)", or "null-write at demo+0x1234" without symbols. */
+void describe_headline(struct buffer *out, const struct finding *finding);
+/* "read_row (image.c:41)", or "demo+0x1234". */
+void describe_frame(struct buffer *out, const struct frame *frame);
+/* "2 bits differ from the seed", or the input's size. */
+void describe_distance(struct buffer *out, const struct entry *entry);
+/* All about one entry, fit to paste into a bug tracker. */
+void describe_entry(struct buffer *out, const struct settings *settings, const struct entry *entry);
+/* "12.3 s", "4 min 05 s" or "2 h 07 min". */
+void describe_duration(struct buffer *out, double seconds);
+void describe_progress(struct buffer *out, const struct progress *progress, double runs_per_second);
+/* "bug", "hang" or "exhaustion of memory". */
+const char *describe_class(enum finding_class class);

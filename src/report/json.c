@@ -1,0 +1,132 @@
+/* The report as JSON. Fields may be added, but never renamed or removed. */
+#include <jansson.h>
+#include <math.h>
+
+#include "model/model.h"
+
+#include "report/report.h"
+
+static json_t *number_or_null(bool is_known, uint64_t number)
+{
+    return is_known ? json_integer((json_int_t)number) : json_null();
+}
+
+static json_t *real_or_null(double number)
+{
+    return number > 0 ? json_real(number) : json_null();
+}
+
+static json_t *frames_json(const struct finding *finding)
+{
+    json_t *frames = json_array();
+    LIST_EACH (frame, &finding->frames)
+        json_array_append_new(frames, json_pack("{ss sI ss? ss? so}", "module", frame->module,
+                                                "offset", (json_int_t)frame->offset, "function",
+                                                frame->function, "file", frame->file, "line",
+                                                number_or_null(frame->line, frame->line)));
+    return frames;
+}
+
+static json_t *changes_json(const struct entry *entry)
+{
+    json_t *changes = json_array();
+    LIST_EACH (change, &entry->changes)
+        json_array_append_new(changes, json_pack("{sI si si}", "offset", (json_int_t)change->offset,
+                                                 "from", change->from, "to", change->to));
+    return changes;
+}
+
+static json_t *entry_json(const struct report *report, const struct entry *entry)
+{
+    const struct finding *finding = &entry->finding;
+    AUTO_FREE char *input = entry_path(entry, ENTRY_MINIMIZED);
+    AUTO_FREE char *original = entry_path(entry, ENTRY_ORIGINAL);
+    json_t *object = json_pack(
+        "{ss ss ss? ss ss? sb ss? ss? ss? so}", "id", finding->identity.id, "kind", finding->kind,
+        "signal", finding->signal, "site", finding->site, "signature", finding->signature, "known",
+        known_has(report->known, finding), "detail", finding->detail, "instruction",
+        finding->instruction, "output", finding->output, "frames", frames_json(finding));
+    json_object_update_new(
+        object,
+        json_pack("{ss ss ss sI sb sI so so s{sI sI}}", "input", input, "original", original,
+                  "source", entry->source, "size", (json_int_t)entry->size, "minimized",
+                  entry->minimized, "hits", (json_int_t)entry->hits, "flipped_bits",
+                  number_or_null(entry->flipped_bits != NO_FLIP_COUNT, entry->flipped_bits),
+                  "changes", changes_json(entry), "reproduced", "crashes",
+                  (json_int_t)finding->crashes, "tries", (json_int_t)finding->tries));
+    return object;
+}
+
+static json_t *entries_json(const struct report *report, enum finding_class class)
+{
+    json_t *entries = json_array();
+    LIST_EACH (entry, &report->findings[class])
+        json_array_append_new(entries, entry_json(report, *entry));
+    return entries;
+}
+
+static json_t *sites_json(const struct entry_list *bugs)
+{
+    json_t *sites = json_array();
+    for (size_t at = 0; at < bugs->count;) {
+        json_t *ids = json_array();
+        const char *site = bugs->items[at]->finding.site;
+        for (size_t end = at + report_site_size(bugs, at); at < end; at++)
+            json_array_append_new(ids, json_string(bugs->items[at]->finding.identity.id));
+        json_array_append_new(sites, json_pack("{ss so}", "site", site, "bugs", ids));
+    }
+    return sites;
+}
+
+static json_t *seeds_json(const struct report *report)
+{
+    json_t *seeds = json_array();
+    LIST_EACH (seed, &report->record.seeds) {
+        AUTO_FREE char *copy = seed_record_path(seed);
+        uint64_t bits = seed->size * 8;
+        double ratio = report_ratio(report, seed);
+        json_array_append_new(
+            seeds, json_pack("{ss ss sI so so so}", "name", seed->name, "copy", copy, "bits",
+                             (json_int_t)bits, "mean_dependence",
+                             real_or_null(seed->mean_dependence), "ratio", real_or_null(ratio),
+                             "flips", number_or_null(ratio > 0, model_flips(bits, ratio))));
+    }
+    return seeds;
+}
+
+static json_t *shards_json(const struct shard_list *shards)
+{
+    json_t *numbers = json_array();
+    LIST_EACH (shard, shards)
+        json_array_append_new(numbers, json_integer((json_int_t)*shard));
+    return numbers;
+}
+
+static json_t *harmless_json(const struct record *record)
+{
+    json_t *names = json_array();
+    LIST_EACH (file, &record->files)
+        if (file->harmless)
+            json_array_append_new(names, json_string(file->name));
+    return names;
+}
+
+void report_json(const struct report *report, FILE *out)
+{
+    AUTO_FREE char *rng_seed = text_format("%ju", (uintmax_t)report->record.settings.rng_seed);
+    json_t *document = json_pack(
+        "{ss sI sf ss ss ss sI}", "command", report->command, "runs", (json_int_t)report->runs,
+        "seconds", round(report->seconds * 1000) / 1000, "executor", report->executor, "strategy",
+        report->strategy, "rng_seed", rng_seed, "crashes", (json_int_t)report->crashes);
+    json_object_set_new(document, "bugs", entries_json(report, FINDING_CRASH));
+    json_object_set_new(document, "sites", sites_json(&report->findings[FINDING_CRASH]));
+    json_object_set_new(document, "hangs", entries_json(report, FINDING_HANG));
+    json_object_set_new(document, "out_of_memory", entries_json(report, FINDING_OUT_OF_MEMORY));
+    json_object_set_new(document, "seeds", seeds_json(report));
+    json_object_set_new(document, "harmless", harmless_json(&report->record));
+    json_object_set_new(document, "missing_shards", shards_json(&report->missing_shards));
+    json_object_set_new(document, "unfinished_shards", shards_json(&report->unfinished_shards));
+    json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', out);
+    json_decref(document);
+}

@@ -1,0 +1,70 @@
+#include "report/map.h"
+
+#include <inttypes.h>
+
+enum {
+    SHOWN_ENTRIES = 40,
+    SHOWN_RANGES = 8
+};
+
+static void print_range(struct byte_range range, FILE *out)
+{
+    fprintf(out, "%" PRIu32, range.first);
+    if (range.last > range.first)
+        fprintf(out, "-%" PRIu32, range.last);
+}
+
+static void print_entry(const struct dependence_map *map, const struct dependence *entry, FILE *out)
+{
+    fprintf(out, "  ");
+    print_range(entry->bytes, out);
+    for (size_t i = 0; i < LESSER(entry->on_count, SHOWN_RANGES); i++) {
+        fputs(i ? ", " : " on ", out);
+        print_range(map->ranges.items[entry->on_start + i], out);
+    }
+    if (entry->on_count > SHOWN_RANGES)
+        fprintf(out, " and %zu more ranges", entry->on_count - SHOWN_RANGES);
+    fprintf(out, "\n");
+}
+
+void map_text(const struct measurement *result, FILE *out)
+{
+    const struct dependence_map *map = &result->analysis.map;
+    uint64_t bits = (uint64_t)map->size * 8, read = 0;
+    LIST_EACH (entry, &map->entries)
+        read += entry->bytes.last - entry->bytes.first + 1;
+    if (map->entries.count)
+        fprintf(out, "Which bytes depend on which:\n");
+    for (size_t i = 0; i < LESSER(map->entries.count, SHOWN_ENTRIES); i++)
+        print_entry(map, &map->entries.items[i], out);
+    if (map->entries.count > SHOWN_ENTRIES)
+        fprintf(out, "  and %zu more, which --json lists\n", map->entries.count - SHOWN_ENTRIES);
+
+    double ratio = model_ratio(bits, result->mean_dependence);
+    fprintf(out, "Branches read %" PRIu64 " of %" PRIu32 " bytes%s.\n", read, map->size,
+            result->analysis.extent == ANALYSIS_WHOLE ? "" : " before the analysis was stopped");
+    fprintf(out, "Mean dependence %.4f, so ratio %.4g: flip %" PRIu64 " of %" PRIu64 " bits.\n",
+            result->mean_dependence, ratio, model_flips(bits, ratio), bits);
+}
+
+/* Written as it goes, an entry to a line: a map can have millions of ranges. */
+void map_json(const struct measurement *result, FILE *out)
+{
+    const struct dependence_map *map = &result->analysis.map;
+    uint64_t bits = (uint64_t)map->size * 8;
+    double ratio = model_ratio(bits, result->mean_dependence);
+    fprintf(out,
+            "{\n  \"bits\": %" PRIu64 ",\n  \"mean_dependence\": %.15g,\n  \"ratio\": %.15g,\n"
+            "  \"flips\": %" PRIu64 ",\n  \"partial\": %s,\n  \"dependence\": [",
+            bits, result->mean_dependence, ratio, model_flips(bits, ratio),
+            result->analysis.extent == ANALYSIS_WHOLE ? "false" : "true");
+    LIST_EACH (entry, &map->entries) {
+        fprintf(out, "%s\n    {\"bytes\": [%" PRIu32 ", %" PRIu32 "], \"on\": [",
+                entry == map->entries.items ? "" : ",", entry->bytes.first, entry->bytes.last);
+        const struct byte_range *on = map->ranges.items + entry->on_start;
+        for (size_t i = 0; i < entry->on_count; i++)
+            fprintf(out, "%s[%" PRIu32 ", %" PRIu32 "]", i ? ", " : "", on[i].first, on[i].last);
+        fprintf(out, "]}");
+    }
+    fprintf(out, "\n  ]\n}\n");
+}

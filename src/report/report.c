@@ -1,0 +1,129 @@
+#include "report/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/tunables.h"
+#include "store/store.h"
+
+struct ranked {
+    const struct entry *entry;
+    unsigned severity, site_severity;
+};
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct ranked *a = left, *b = right;
+    if (a->site_severity != b->site_severity)
+        return a->site_severity < b->site_severity ? -1 : 1;
+    int order = strcmp(a->entry->finding.site, b->entry->finding.site);
+    if (order || a->severity == b->severity)
+        return order ? order : strcmp(a->entry->finding.identity.id, b->entry->finding.identity.id);
+    return a->severity < b->severity ? -1 : 1;
+}
+
+/* The first sort brings each site's worst entry to its front; the second orders the sites by it. */
+static void list_class(struct entry_list *list, const struct record *record,
+                       enum finding_class class)
+{
+    AUTO_FREE struct ranked *ranked = memory_zeroed(record->entries.count + 1, sizeof *ranked);
+    size_t count = 0;
+    LIST_EACH (entry, &record->entries)
+        if (entry->finding.identity.class == class)
+            ranked[count++] = (struct ranked){entry, finding_severity(entry->finding.kind), 0};
+    qsort(ranked, count, sizeof *ranked, compare_sites);
+    for (size_t i = 0; i < count; i++) {
+        bool same = i && !strcmp(ranked[i].entry->finding.site, ranked[i - 1].entry->finding.site);
+        ranked[i].site_severity = same ? ranked[i - 1].site_severity : ranked[i].severity;
+    }
+    qsort(ranked, count, sizeof *ranked, compare_sites);
+    for (size_t i = 0; i < count; i++)
+        *LIST_APPEND(list) = ranked[i].entry;
+}
+
+static void list_shards(struct report *report)
+{
+    const struct part *parts = report->record.parts.items;
+    size_t count = report->record.parts.count;
+    uint64_t expected = 1;
+    for (size_t i = 0; i < count; i++) {
+        bool last = i + 1 == count || strcmp(parts[i].family, parts[i + 1].family) != 0;
+        if (parts[i].shards > 1 && !parts[i].finished)
+            *LIST_APPEND(&report->unfinished_shards) = parts[i].shard;
+        for (uint64_t end = last ? parts[i].shards : parts[i].shard; expected <= end; expected++)
+            if (expected != parts[i].shard && report->missing_shards.count < MAX_SHARDS)
+                *LIST_APPEND(&report->missing_shards) = expected;
+        expected = last ? 1 : expected;
+    }
+}
+
+/* The paper's strategy gives way to range where there is no analysis. */
+static const char *strategy_used(const struct record *record)
+{
+    enum seed_analysis best = SEED_NOT_ANALYSED;
+    LIST_EACH (seed, &record->seeds)
+        best = GREATER(best, seed->analysis);
+    const char *name = record->settings.strategy ? record->settings.strategy : "none";
+    return best == SEED_ANALYSIS_FAILED && !strcmp(name, strategy_paper.name) ? strategy_range.name
+                                                                              : name;
+}
+
+bool report_load(struct report *report, const char *folder, const struct known *known,
+                 struct error *error)
+{
+    *report = (struct report){.folder = folder, .known = known};
+    const struct record *record = &report->record;
+    if (!store_read(folder, &report->record, error))
+        return false;
+    const struct settings *settings = &record->settings;
+    report->executor = text_printable(settings->executor ? settings->executor : "none");
+    report->strategy = text_printable(strategy_used(record));
+    report->command = text_command_line(&settings->command);
+    report->merged = !settings->part || record->parts.count > 1;
+    LIST_EACH (part, &record->parts) {
+        report->runs += part->runs;
+        report->seconds += part->seconds;
+    }
+    for (enum finding_class class = 0; class < COUNT_OF(report->findings); class ++)
+        list_class(&report->findings[class], record, class);
+    LIST_EACH (bug, &report->findings[FINDING_CRASH]) {
+        report->crashes += (*bug)->hits;
+        report->new_bugs += !known_has(known, &(*bug)->finding);
+    }
+    if (report->merged)
+        list_shards(report);
+    return true;
+}
+
+void report_free(struct report *report)
+{
+    record_free(&report->record);
+    free(report->executor);
+    free(report->strategy);
+    free(report->command);
+    for (size_t i = 0; i < COUNT_OF(report->findings); i++)
+        free(report->findings[i].items);
+    free(report->missing_shards.items);
+    free(report->unfinished_shards.items);
+}
+
+double report_ratio(const struct report *report, const struct seed_record *seed)
+{
+    const struct settings *settings = &report->record.settings;
+    struct plan plan = {.strategy = strategy_find(report->strategy),
+                        .asked = {settings->ratio_low, settings->ratio_high}};
+    if (!plan.strategy)
+        return 0;
+    struct strategy_seed facts = {.size = seed->size, .mean_dependence = seed->mean_dependence};
+    struct ratios ratios = plan.strategy->ratios(&plan, &facts);
+    return ratios.low == ratios.high ? ratios.low : 0;
+}
+
+size_t report_site_size(const struct entry_list *list, size_t first)
+{
+    size_t end = first + 1;
+    while (end < list->count &&
+           !strcmp(list->items[end]->finding.site, list->items[first]->finding.site))
+        end++;
+    return end - first;
+}

@@ -1,0 +1,46 @@
+/* A stored campaign, summed up and put in order for showing. */
+#pragma once
+
+#include <stdio.h>
+
+#include "report/known.h"
+#include "store/record.h"
+#include "strategy/strategy.h"
+
+struct entry_list {
+    const struct entry **items;
+    size_t count, capacity;
+};
+
+struct shard_list {
+    uint64_t *items;
+    size_t count, capacity;
+};
+
+struct report {
+    const char *folder;
+    const struct known *known;
+    struct record record;
+    uint64_t runs, crashes;
+    double seconds;
+    char *executor, *strategy, *command; /* printable */
+    /* By class. The worst come first, but those that share a site stay together. */
+    struct entry_list findings[FINDING_OUT_OF_MEMORY + 1];
+    size_t new_bugs; /* those not known */
+    struct shard_list missing_shards, unfinished_shards;
+    bool merged;
+};
+
+#define AUTO_REPORT CLEANUP(report_free) struct report
+
+bool report_load(struct report *report, const char *folder, const struct known *known,
+                 struct error *error);
+void report_free(struct report *report);
+
+/* The one ratio that a seed is mutated at, or 0 if that varies or is not known yet. */
+double report_ratio(const struct report *report, const struct seed_record *seed);
+/* How many entries, from the one at `first` on, share its site. */
+size_t report_site_size(const struct entry_list *list, size_t first);
+
+void report_text(const struct report *report, FILE *out);
+void report_json(const struct report *report, FILE *out);

@@ -1,0 +1,174 @@
+#include "store/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/tunables.h"
+#include "store/columns.h"
+
+static void read_seeds(struct record *record, struct database *database)
+{
+    AUTO_ROWS rows = database_query(database,
+                                    "SELECT digest, extension, name, size, analysis, "
+                                    "mean_dependence FROM seeds ORDER BY digest",
+                                    "");
+    while (rows_next(&rows)) {
+        struct seed_record *seed = LIST_APPEND(&record->seeds);
+        columns_hex(&rows, seed->digest, sizeof seed->digest, false);
+        columns_extension(&rows, seed->extension);
+        seed->name = columns_required(&rows);
+        seed->size = columns_up_to(&rows, MAX_SEED_SIZE);
+        seed->analysis = (enum seed_analysis)columns_up_to(&rows, SEED_ANALYSED);
+        seed->mean_dependence = rows_amount(&rows);
+        if (!seed->size)
+            database_reject(database);
+    }
+}
+
+static void read_hits(struct record *record, struct part *part, struct database *database)
+{
+    AUTO_ROWS rows =
+        database_query(database, "SELECT id, hits FROM hits WHERE part = ?", "t", part->key);
+    while (rows_next(&rows)) {
+        struct hit_count *count = LIST_APPEND(&part->hits);
+        columns_hex(&rows, count->id, sizeof count->id, false);
+        count->hits = columns_up_to(&rows, MAX_RUNS);
+        struct entry *entry = record_find(record, count->id);
+        if (entry)
+            entry->hits += count->hits;
+    }
+}
+
+static void read_parts(struct record *record, struct database *database)
+{
+    AUTO_ROWS rows = database_query(database,
+                                    "SELECT key, family, shard, shards, runs, seconds, finished, "
+                                    "done FROM parts ORDER BY family, shard",
+                                    "");
+    while (rows_next(&rows)) {
+        struct part *part = LIST_APPEND(&record->parts);
+        columns_hex(&rows, part->key, sizeof part->key, false);
+        columns_hex(&rows, part->family, sizeof part->family, false);
+        part->shard = rows_number(&rows);
+        part->shards = columns_up_to(&rows, MAX_SHARDS);
+        part->runs = columns_up_to(&rows, MAX_RUNS);
+        part->seconds = rows_amount(&rows);
+        part->finished = rows_number(&rows);
+        const char *done = rows_text(&rows);
+        if (!done || !ranges_parse(&part->done, done) || !part->shard || part->shard > part->shards)
+            database_reject(database);
+        read_hits(record, part, database);
+    }
+}
+
+static void read_entries(struct record *record, struct database *database)
+{
+    AUTO_ROWS rows =
+        database_query(database, "SELECT " ENTRY_COLUMNS " FROM findings ORDER BY id", "");
+    while (rows_next(&rows))
+        entry_read(LIST_APPEND(&record->entries), &rows);
+}
+
+static void read_files(struct record *record, struct database *database)
+{
+    AUTO_ROWS rows =
+        database_query(database, "SELECT digest, name, harmless FROM files ORDER BY name", "");
+    while (rows_next(&rows)) {
+        struct judged_file *file = LIST_APPEND(&record->files);
+        columns_hex(&rows, file->digest, sizeof file->digest, false);
+        file->name = columns_required(&rows);
+        file->harmless = rows_number(&rows);
+    }
+}
+
+void record_read(struct record *record, struct database *database)
+{
+    settings_read(&record->settings, database);
+    read_seeds(record, database);
+    read_entries(record, database);
+    read_parts(record, database);
+    read_files(record, database);
+    if (!record->settings.command.count && (record->entries.count || record->parts.count))
+        database_reject(database);
+}
+
+static int compare_id(const void *id, const void *entry)
+{
+    return strcmp(id, ((const struct entry *)entry)->finding.identity.id);
+}
+
+struct entry *record_find(const struct record *record, const char *id)
+{
+    if (!record->entries.count)
+        return NULL;
+    return bsearch(id, record->entries.items, record->entries.count, sizeof(struct entry),
+                   compare_id);
+}
+
+static int compare_digest(const void *digest, const void *seed)
+{
+    return strcmp(digest, ((const struct seed_record *)seed)->digest);
+}
+
+const struct seed_record *record_find_seed(const struct record *record, const char *digest)
+{
+    if (!record->seeds.count)
+        return NULL;
+    return bsearch(digest, record->seeds.items, record->seeds.count, sizeof(struct seed_record),
+                   compare_digest);
+}
+
+void record_free(struct record *record)
+{
+    settings_free(&record->settings);
+    LIST_EACH (seed, &record->seeds)
+        free(seed->name);
+    LIST_EACH (part, &record->parts)
+        part_free(part);
+    LIST_EACH (entry, &record->entries)
+        entry_free(entry);
+    LIST_EACH (file, &record->files)
+        free(file->name);
+    free(record->seeds.items);
+    free(record->parts.items);
+    free(record->entries.items);
+    free(record->files.items);
+    *record = (struct record){0};
+}
+
+char *seed_record_path(const struct seed_record *seed)
+{
+    return text_format("seeds/%s%s", seed->digest, seed->extension);
+}
+
+void seed_record_write(const struct seed_record *seed, struct database *database)
+{
+    database_run(database, "REPLACE INTO seeds VALUES (?, ?, ?, ?, ?, ?)", "tttiif", seed->digest,
+                 seed->extension, seed->name, seed->size, (uint64_t)seed->analysis,
+                 seed->mean_dependence);
+}
+
+void part_write(const struct part *part, struct database *database)
+{
+    AUTO_BUFFER done = {0};
+    ranges_format(&part->done, &done);
+    database_run(database, "REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "ttiiifit",
+                 part->key, part->family, part->shard, part->shards, part->runs, part->seconds,
+                 (uint64_t)part->finished, buffer_text(&done));
+    LIST_EACH (count, &part->hits)
+        database_run(database, "REPLACE INTO hits VALUES (?, ?, ?)", "tti", part->key, count->id,
+                     count->hits);
+}
+
+void part_free(struct part *part)
+{
+    ranges_free(&part->done);
+    free(part->hits.items);
+    *part = (struct part){0};
+}
+
+void judged_file_write(const struct judged_file *file, struct database *database)
+{
+    database_run(database, "REPLACE INTO files VALUES (?, ?, ?)", "tti", file->digest, file->name,
+                 (uint64_t)file->harmless);
+}

@@ -1,0 +1,70 @@
+/* All that a campaign's database holds, in memory. Names in it are printable. */
+#pragma once
+
+#include "store/entry.h"
+#include "store/ranges.h"
+#include "store/settings.h"
+
+/* From least known to most. */
+enum seed_analysis {
+    SEED_NOT_ANALYSED,
+    SEED_ANALYSIS_FAILED,
+    SEED_PARTLY_ANALYSED,
+    SEED_ANALYSED
+};
+
+struct seed_record {
+    char digest[DIGEST_SIZE], extension[EXTENSION_SIZE];
+    char *name;
+    uint64_t size;
+    enum seed_analysis analysis;
+    double mean_dependence;
+};
+
+struct hit_count {
+    char id[sizeof((struct identity){0}).id];
+    uint64_t hits;
+};
+
+/* The work of one campaign or one shard. A merged folder has many. */
+struct part {
+    char key[DIGEST_SIZE];
+    char family[DIGEST_SIZE]; /* equal among the shards of one campaign */
+    uint64_t shard, shards;
+    uint64_t runs;
+    double seconds;
+    bool finished;
+    struct ranges done; /* counted within the shard: 0, 1, 2, ... */
+    LIST(struct hit_count) hits;
+};
+
+/* A file that `triage` has judged. */
+struct judged_file {
+    char digest[DIGEST_SIZE];
+    char *name;
+    bool harmless;
+};
+
+struct record {
+    struct settings settings; /* with no command until a start-up check has passed */
+    LIST(struct seed_record) seeds;
+    LIST(struct part) parts;    /* by family and shard */
+    LIST(struct entry) entries; /* by id */
+    LIST(struct judged_file) files;
+};
+
+#define AUTO_RECORD CLEANUP(record_free) struct record
+
+struct database;
+void record_read(struct record *record, struct database *database);
+struct entry *record_find(const struct record *record, const char *id);
+const struct seed_record *record_find_seed(const struct record *record, const char *digest);
+void record_free(struct record *record);
+
+/* Relative to the campaign folder. The caller frees it. */
+char *seed_record_path(const struct seed_record *seed);
+void seed_record_write(const struct seed_record *seed, struct database *database);
+/* Writes the part and the hit counts that it lists; others stay as they are. */
+void part_write(const struct part *part, struct database *database);
+void part_free(struct part *part);
+void judged_file_write(const struct judged_file *file, struct database *database);

@@ -1,0 +1,194 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/tunables.h"
+#include "store/schema.h"
+
+#define DATABASE_NAME "campaign.db"
+#define LOCK_NAME "campaign.lock"
+
+static bool load(struct database *database, const char *folder, struct record *record,
+                 struct error *error)
+{
+    AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
+    struct stat status;
+    if (stat(path, &status) || access(path, R_OK))
+        return FAIL(error,
+                    "%s is not a campaign folder: cannot read %s: %s.\n"
+                    "Name a folder that symfuzz wrote with -o.",
+                    folder, path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return FAIL(error, "%s is damaged: it is not a file.\nUse another folder.", path);
+    database_open(database, path, false);
+    if (!schema_check(database, error))
+        return false;
+    database_script(database, "BEGIN");
+    record_read(record, database);
+    return database_commit(database, error);
+}
+
+bool store_read(const char *folder, struct record *record, struct error *error)
+{
+    CLEANUP(database_close) struct database database = {0};
+    return load(&database, folder, record, error);
+}
+
+/* A folder from elsewhere could hold links to the user's own files, or pipes that never end. */
+static bool check_plain(const char *folder, const char *path, struct error *error)
+{
+    AUTO_FREE char *full = text_format("%s/%s/", folder, path);
+    for (char *slash = full + strlen(folder); (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = 0;
+        struct stat status;
+        if (!lstat(full, &status) && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode))
+            return FAIL(error,
+                        "%s is a link or a special file, which symfuzz never puts there.\n"
+                        "Replace it with the file or folder itself.",
+                        full);
+    }
+    return true;
+}
+
+bool store_read_file(const char *folder, const char *path, struct buffer *out, struct error *error)
+{
+    AUTO_FREE char *full = text_format("%s/%s", folder, path);
+    return check_plain(folder, path, error) &&
+           file_read(full, "the campaign's file", MAX_SEED_SIZE, out, error);
+}
+
+static bool check_ours(const char *folder, struct error *error)
+{
+    AUTO_WORDS names = {0};
+    if (!file_list(AT_FDCWD, folder, &names))
+        return file_write_failed(folder, error);
+    if (words_contain(&names, DATABASE_NAME))
+        return true;
+    LIST_EACH (name, &names)
+        if (strcmp(*name, LOCK_NAME) != 0 && strcmp(*name, DATABASE_NAME ".part") != 0 &&
+            strcmp(*name, "lost+found") != 0)
+            return FAIL(error,
+                        "%s is not empty and is not a campaign folder: it holds %s.\n"
+                        "Choose a new or empty folder with -o.",
+                        folder, *name);
+    return true;
+}
+
+static bool take_lock(struct store *store, struct error *error)
+{
+    AUTO_FREE char *path = text_format("%s/" LOCK_NAME, store->folder);
+    store->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    if (store->lock < 0)
+        return file_write_failed(path, error);
+    for (double end = clock_now() + LOCK_PATIENCE; flock(store->lock, LOCK_EX | LOCK_NB);) {
+        if (errno != EWOULDBLOCK)
+            return FAIL(error, "cannot lock %s: %s.\nUse a file system that has locks.", path,
+                        strerror(errno));
+        if (clock_now() > end)
+            return FAIL(error,
+                        "%s is in use: another symfuzz is writing to it.\n"
+                        "Wait for that one to end, or choose another folder with -o.",
+                        store->folder);
+        clock_sleep(LOCK_PATIENCE / 50);
+    }
+    return true;
+}
+
+bool store_open(struct store *store, const char *folder, struct record *record, struct error *error)
+{
+    *store = (struct store){.folder = text_copy(folder), .lock = -1};
+    store->made_folder = access(folder, F_OK) != 0;
+    if (!file_make_folder(folder, error) || !check_ours(folder, error) || !take_lock(store, error))
+        return false;
+    AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
+    store->made_database = access(path, F_OK) && errno == ENOENT;
+    return (!store->made_database || schema_create(path, error)) &&
+           load(&store->database, folder, record, error);
+}
+
+void store_close(struct store *store)
+{
+    if (!store->folder)
+        return;
+    database_close(&store->database);
+    if (store->made_database) {
+        AUTO_CLOSE int folder = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        static const char *const ours[] = {"seeds",         "bugs",        "hangs",
+                                           "out-of-memory", DATABASE_NAME, LOCK_NAME};
+        for (size_t i = 0; folder >= 0 && i < COUNT_OF(ours); i++)
+            file_remove_tree(folder, ours[i]);
+        if (store->made_folder)
+            rmdir(store->folder);
+    }
+    file_close(&store->lock);
+    free(store->folder);
+    store->folder = NULL;
+}
+
+void store_begin(struct store *store)
+{
+    database_script(&store->database, "BEGIN IMMEDIATE");
+}
+
+bool store_commit(struct store *store, struct error *error)
+{
+    if (!database_commit(&store->database, error))
+        return false;
+    store->made_database = false;
+    return true;
+}
+
+static bool save(struct store *store, const char *path, const struct buffer *content, bool durable,
+                 struct error *error)
+{
+    AUTO_FREE char *full = text_format("%s/%s", store->folder, path);
+    AUTO_FREE char *parent = text_format("%.*s", (int)(file_base_name(full) - full - 1), full);
+    return check_plain(store->folder, path, error) &&
+           (!access(parent, F_OK) || file_make_folder(parent, error)) &&
+           file_save(full, content->data, content->size, durable, error);
+}
+
+bool store_save_file(struct store *store, const struct entry *entry, enum entry_file file,
+                     const struct buffer *content, struct error *error)
+{
+    AUTO_FREE char *path = entry_path(entry, file);
+    return save(store, path, content, true, error);
+}
+
+bool store_has_seed(const struct store *store, const struct seed_record *seed)
+{
+    AUTO_FREE char *path = seed_record_path(seed);
+    AUTO_FREE char *full = text_format("%s/%s", store->folder, path);
+    struct stat status;
+    return !stat(full, &status) && (uint64_t)status.st_size == seed->size;
+}
+
+bool store_save_seed(struct store *store, const struct seed_record *seed,
+                     const struct buffer *content, struct error *error)
+{
+    AUTO_FREE char *path = seed_record_path(seed);
+    return save(store, path, content, false, error);
+}
+
+bool store_read_seed(const char *folder, const struct seed_record *seed, struct buffer *out,
+                     struct error *error)
+{
+    AUTO_FREE char *path = seed_record_path(seed);
+    if (!store_read_file(folder, path, out, error))
+        return false;
+    char digest[DIGEST_SIZE];
+    names_digest(digest, out->data, out->size, seed->extension);
+    return (out->size == seed->size && !strcmp(digest, seed->digest)) ||
+           FAIL(error,
+                "%s/%s is no longer a copy of the seed %s.\nDelete it and give the seed again with "
+                "-i.",
+                folder, path, seed->name);
+}

@@ -1,0 +1,38 @@
+/* The campaign folder: one writer at a time, and any number of readers. */
+#pragma once
+
+#include "store/database.h"
+#include "store/record.h"
+
+/* A folder that is open for writing. Threads must take turns with it. */
+struct store {
+    char *folder;
+    struct database database;
+    int lock;
+    bool made_folder, made_database;
+};
+
+/* Reads a campaign as it was at one moment. */
+bool store_read(const char *folder, struct record *record, struct error *error);
+/* Reads one of its files, by the relative path that the record gives. */
+bool store_read_file(const char *folder, const char *path, struct buffer *out, struct error *error);
+
+/* Opens the folder, or makes it, and reads what it holds. Close the store even after a failure. */
+bool store_open(struct store *store, const char *folder, struct record *record,
+                struct error *error);
+/* If store_open made the campaign and nothing was committed to it, this removes it again. */
+void store_close(struct store *store);
+
+/* Rows written to store->database between these two appear together or not at all. */
+void store_begin(struct store *store);
+bool store_commit(struct store *store, struct error *error);
+
+/* Writes a file of an entry, durably. Do so before committing the entry's row. */
+bool store_save_file(struct store *store, const struct entry *entry, enum entry_file file,
+                     const struct buffer *content, struct error *error);
+bool store_has_seed(const struct store *store, const struct seed_record *seed);
+/* Not durable, as there may be thousands: whoever reads a seed checks its digest. */
+bool store_save_seed(struct store *store, const struct seed_record *seed,
+                     const struct buffer *content, struct error *error);
+bool store_read_seed(const char *folder, const struct seed_record *seed, struct buffer *out,
+                     struct error *error);

@@ -1,0 +1,1 @@
+symfuzz_library(strategy USES model mutate base)

@@ -1,0 +1,14 @@
+/* The paper's strategy: for each seed, the one ratio that its mean dependence calls for. */
+#include "model/model.h"
+#include "strategy/strategy.h"
+
+static struct ratios paper_ratios(const struct plan *plan, const struct strategy_seed *seed)
+{
+    if (seed->mean_dependence == 0)
+        return strategy_range.ratios(plan, seed);
+    double ratio = model_ratio((uint64_t)seed->size * 8, seed->mean_dependence);
+    return (struct ratios){ratio, ratio};
+}
+
+const struct strategy strategy_paper = {
+    .name = "paper", .needs_analysis = true, .ratios = paper_ratios};

@@ -1,0 +1,51 @@
+#include "strategy/strategy.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/tunables.h"
+#include "model/model.h"
+
+static const struct strategy *const strategies[] = {&strategy_paper, &strategy_fixed,
+                                                    &strategy_range};
+const char *const strategy_names[] = {"auto", "paper", "fixed", "range", NULL};
+
+const struct strategy *strategy_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(strategies); i++)
+        if (!strcmp(name, strategies[i]->name))
+            return strategies[i];
+    return NULL;
+}
+
+const struct strategy *strategy_choose(const char *name, struct ratios asked)
+{
+    const struct strategy *named = name ? strategy_find(name) : NULL;
+    if (asked.high == 0)
+        return named ? named : &strategy_paper;
+    const struct strategy *implied = asked.low == asked.high ? &strategy_fixed : &strategy_range;
+    return !named || named == implied ? implied : NULL;
+}
+
+size_t strategy_pick_seed(const struct plan *plan, uint64_t index, size_t count)
+{
+    if (count == 1)
+        return 0;
+    if (plan->strategy->needs_analysis && count > FEW_SEEDS)
+        index /= MUTANTS_PER_ANALYSED_SEED;
+    /* Each round takes every seed once. It starts at a random one, or a shard whose stride shares
+     * a factor with the count would never see some. */
+    struct rng round = rng_stream(0, index / count);
+    return (index % count + rng_below(&round, count)) % count;
+}
+
+void strategy_make(const struct plan *plan, uint64_t index, const struct strategy_seed *seed,
+                   struct mutant *mutant)
+{
+    struct rng rng = rng_stream(plan->rng_seed, index);
+    struct ratios ratios = plan->strategy->ratios(plan, seed);
+    double ratio = ratios.low;
+    if (ratios.high > ratios.low)
+        ratio *= pow(ratios.high / ratios.low, rng_unit(&rng));
+    mutant_make(mutant, seed->data, seed->size, model_flips((uint64_t)seed->size * 8, ratio), &rng);
+}
