@@ -1,0 +1,115 @@
+/* The launcher: see protocol.h. */
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/tunables.h"
+#include "launcher/confine.h"
+#include "launcher/protocol.h"
+
+struct launch {
+    char **command; /* the executable, then its argv */
+    unsigned char flags;
+};
+
+static int become_program(void *argument)
+{
+    const struct launch *launch = argument;
+    setsid();
+    if (!(launch->flags & LAUNCH_RANDOM_ADDRESSES))
+        personality(ADDR_NO_RANDOMIZE);
+    if (launch->flags & LAUNCH_KEEP_STDOUT)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    lseek(STDIN_FILENO, 0, SEEK_SET);
+    execvpe(launch->command[0], launch->command + 1,
+            environ + !!(launch->flags & LAUNCH_LAZY_BINDING));
+    dprintf(STDERR_FILENO, "cannot start %s: %m\n", launch->command[0]);
+    _exit(127);
+}
+
+static void lower_limit(int resource, rlim_t value)
+{
+    struct rlimit limit;
+    if (!getrlimit(resource, &limit) && value <= limit.rlim_max)
+        setrlimit(resource, &(struct rlimit){value, value});
+}
+
+static void set_limits(size_t file_limit)
+{
+    lower_limit(RLIMIT_FSIZE, file_limit);
+    signal(SIGXFSZ, SIG_IGN);
+    /* A limit of 0 still starts a handler that dumps are piped to; 1 does not. */
+    lower_limit(RLIMIT_CORE, 1);
+    /* With no limit, runaway recursion would pass for exhaustion of memory. */
+    struct rlimit stack;
+    if (!getrlimit(RLIMIT_STACK, &stack) && stack.rlim_cur == RLIM_INFINITY)
+        setrlimit(RLIMIT_STACK, &(struct rlimit){8 * MEGABYTE, RLIM_INFINITY});
+    /* If the machine runs short of memory, the program goes first. */
+    FILE *score = fopen("/proc/self/oom_score_adj", "we");
+    if (score) {
+        fputs("1000", score);
+        fclose(score);
+    }
+}
+
+/* Root keeps its access to files, so that it can run what it could outside. */
+static void drop_capabilities(void)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct held[2] = {0}, kept[2] = {0};
+    syscall(SYS_capget, &header, held);
+    if (!geteuid())
+        kept[0].effective = kept[0].permitted = held[0].permitted & 1U << CAP_DAC_OVERRIDE;
+    syscall(SYS_capset, &header, kept);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+}
+
+int main(int count, char **words)
+{
+    int end = 3;
+    while (end < count && strcmp(words[end], "--") != 0)
+        end++;
+    if (end + 2 >= count || fcntl(LAUNCHER_CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
+        fputs("This is a part of symfuzz, which runs it when needed.\n", stderr);
+        return 2;
+    }
+    words[end] = NULL;
+    const char *scratch = words[1];
+    size_t file_limit = strtoull(words[2], NULL, 10);
+    char **writable = words + 3;
+
+    set_limits(file_limit);
+    unsigned char granted = 0;
+    if (confine_namespaces(scratch, LAUNCHER_FULL_FILES * file_limit + MAX_SEED_SIZE, writable))
+        granted |= LAUNCHER_HAS_NAMESPACES;
+    if (chdir(scratch) || mkdir(LAUNCHER_SPARE_FOLDER, 0700) || mkdir(LAUNCHER_RUN_FOLDER, 0700) ||
+        chdir(LAUNCHER_RUN_FOLDER)) {
+        perror(scratch);
+        return 2;
+    }
+    drop_capabilities();
+    if (confine_landlock(".", writable))
+        granted |= LAUNCHER_HAS_LANDLOCK;
+    if (confine_seccomp())
+        granted |= LAUNCHER_HAS_SECCOMP;
+    if (write(LAUNCHER_CONTROL_FD, &granted, 1) != 1)
+        return 2;
+
+    static _Alignas(16) char stack[1 << 20];
+    struct launch launch = {words + end + 1, 0};
+    while (read(LAUNCHER_CONTROL_FD, &launch.flags, 1) == 1)
+        if (clone(become_program, stack + sizeof stack,
+                  CLONE_VM | CLONE_VFORK | CLONE_PARENT | SIGCHLD, &launch) < 0)
+            return 2;
+    return 0;
+}

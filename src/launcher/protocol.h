@@ -1,0 +1,37 @@
+/* Between the fuzzer and the launcher, a process that confines itself once and then starts the
+ * program whenever it is asked to:
+ *
+ *     launcher SCRATCH FILE_LIMIT WRITABLE... -- EXECUTABLE ARGV0 ARGUMENTS...
+ *
+ * It sends one byte of LAUNCHER_HAS_* bits, then reads one byte of LAUNCH_* bits for each run. The
+ * first variable of its environment is the one that binds every symbol at once. */
+#pragma once
+
+/* Made by the launcher inside SCRATCH. */
+#define LAUNCHER_RUN_FOLDER "run"
+#define LAUNCHER_SPARE_FOLDER "spare"
+
+enum {
+    LAUNCHER_CONTROL_FD = 4,
+    /* A run's folder holds this many files of the greatest size, besides the input. */
+    LAUNCHER_FULL_FILES = 4,
+    LAUNCHER_MOST_FILES = 10000
+};
+
+enum {
+    LAUNCHER_HAS_NAMESPACES = 1,
+    LAUNCHER_HAS_LANDLOCK = 2,
+    LAUNCHER_HAS_SECCOMP = 4
+};
+
+enum {
+    LAUNCH_RANDOM_ADDRESSES = 1,
+    LAUNCH_LAZY_BINDING = 2,
+    LAUNCH_KEEP_STDOUT = 4
+};
+
+/* The filter hands calls that send signals to the tracer, with one of these marks. */
+enum {
+    LAUNCHER_SIGNAL_TO_ID = 0x5f01, /* the arguments are an id and the signal */
+    LAUNCHER_SIGNAL_TO_THREAD       /* a process, one of its threads and the signal */
+};

@@ -1,0 +1,39 @@
+#include <errno.h>
+#include <sched.h>
+#include <seccomp.h>
+
+#include "launcher/confine.h"
+#include "launcher/protocol.h"
+
+static const struct {
+    uint32_t action;
+    const char *calls[16];
+} rules[] = {
+    {SCMP_ACT_ERRNO(EACCES), {"socket"}},
+    {SCMP_ACT_ERRNO(EPERM),
+     {"ptrace", "process_vm_writev", "mount", "umount2", "mount_setattr", "move_mount", "setns",
+      "open_by_handle_at", "reboot", "settimeofday", "clock_settime"}},
+    /* A filter cannot see what these would do. Programs fall back on older calls. */
+    {SCMP_ACT_ERRNO(ENOSYS), {"io_uring_setup", "clone3", "pidfd_send_signal"}},
+    {SCMP_ACT_TRACE(LAUNCHER_SIGNAL_TO_ID), {"kill", "tkill", "rt_sigqueueinfo"}},
+    {SCMP_ACT_TRACE(LAUNCHER_SIGNAL_TO_THREAD), {"tgkill", "rt_tgsigqueueinfo"}},
+};
+
+bool confine_seccomp(void)
+{
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    if (!filter)
+        return false;
+    bool made = !seccomp_arch_add(filter, SCMP_ARCH_X86);
+    /* Without this, older kernels slow every filtered process with a Spectre mitigation. */
+    seccomp_attr_set(filter, SCMP_FLTATR_CTL_SSB, 1);
+    for (size_t i = 0; i < sizeof rules / sizeof *rules; i++)
+        for (const char *const *call = rules[i].calls; *call; call++)
+            made &=
+                !seccomp_rule_add(filter, rules[i].action, seccomp_syscall_resolve_name(*call), 0);
+    made &= !seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1,
+                              SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_UNTRACED, CLONE_UNTRACED));
+    made = made && !seccomp_load(filter);
+    seccomp_release(filter);
+    return made;
+}

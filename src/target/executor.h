@@ -1,0 +1,34 @@
+/* What the target asks of each way to run a program. */
+#pragma once
+
+#include "target/follow.h"
+
+/* One executor's processes, for inputs of one file extension. */
+struct runner {
+    enum executor executor;
+    char *extension;
+    struct sandbox sandbox;
+    struct follower *follower;
+    void *state; /* the executor's own */
+};
+
+struct batch {
+    const struct input *inputs;
+    size_t count;
+    const struct run_options *options;
+    struct run *runs;
+};
+
+enum attempt {
+    ATTEMPT_RAN,      /* `count` is now how many */
+    ATTEMPT_DECLINED, /* the first input needs a slower executor */
+    ATTEMPT_REFUSED,  /* so does the program; the error says why */
+    ATTEMPT_FAILED    /* the runner is broken; the error says why */
+};
+
+struct executor_methods {
+    enum attempt (*run)(struct runner *runner, struct batch *batch, struct error *error);
+    void (*close)(struct runner *runner); /* may be NULL */
+};
+
+extern const struct executor_methods spawn_methods, fork_methods, snapshot_methods;

@@ -1,0 +1,14 @@
+/* Temporary folders that do not outlast the fuzzer by more than its next start. */
+#pragma once
+
+#include "base/error.h"
+
+struct scratch {
+    char *path; /* NULL if there is none */
+    int lock;   /* held while the folder is in use */
+};
+
+bool scratch_make(struct scratch *scratch, struct error *error);
+void scratch_remove(struct scratch *scratch);
+/* Removes the folders of fuzzers that were killed. */
+void scratch_sweep(void);

@@ -1,0 +1,22 @@
+/* A new process for each run. It works for any program. */
+#include "launcher/protocol.h"
+#include "target/executor.h"
+
+static enum attempt spawn_run(struct runner *runner, struct batch *batch, struct error *error)
+{
+    const struct run_options *options = batch->options;
+    unsigned flags = (options->plain ? LAUNCH_RANDOM_ADDRESSES | LAUNCH_LAZY_BINDING : 0) |
+                     (options->keep_stdout ? LAUNCH_KEEP_STDOUT : 0);
+    if (!sandbox_prepare(&runner->sandbox, batch->inputs, error))
+        return ATTEMPT_FAILED;
+    struct following following = {.sandbox = &runner->sandbox,
+                                  .options = options,
+                                  .root = sandbox_launch(&runner->sandbox, flags, error)};
+    if (!following.root)
+        return ATTEMPT_FAILED;
+    follow(runner->follower, &following, batch->runs);
+    batch->count = 1;
+    return ATTEMPT_RAN;
+}
+
+const struct executor_methods spawn_methods = {spawn_run, NULL};

@@ -1,0 +1,166 @@
+#include "target/target.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "target/executor.h"
+
+const char *const executor_names[EXECUTOR_COUNT] = {"spawn", "fork", "snapshot"};
+
+static const struct executor_methods *const methods[EXECUTOR_COUNT] = {
+    &spawn_methods, &fork_methods, &snapshot_methods};
+
+struct target {
+    struct target_setup setup;
+    struct follower follower;
+    struct runner *runners[EXECUTOR_COUNT][RUNNERS_PER_EXECUTOR]; /* latest used first */
+    char *refusals[EXECUTOR_COUNT];
+    struct runner *latest;
+};
+
+struct target *target_open(const struct target_setup *setup)
+{
+    struct target *target = memory_zeroed(1, sizeof *target);
+    target->setup = *setup;
+    follower_open(&target->follower);
+    scratch_sweep();
+    return target;
+}
+
+static void close_runner(struct target *target, struct runner **slot)
+{
+    struct runner *runner = *slot;
+    if (!runner)
+        return;
+    if (methods[runner->executor]->close)
+        methods[runner->executor]->close(runner);
+    sandbox_close(&runner->sandbox);
+    if (target->latest == runner)
+        target->latest = NULL;
+    free(runner->extension);
+    free(runner);
+    *slot = NULL;
+}
+
+static void close_runners(struct target *target, enum executor executor)
+{
+    for (size_t i = 0; i < RUNNERS_PER_EXECUTOR; i++)
+        close_runner(target, &target->runners[executor][i]);
+}
+
+void target_close(struct target *target)
+{
+    if (!target)
+        return;
+    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++) {
+        close_runners(target, executor);
+        free(target->refusals[executor]);
+    }
+    follower_close(&target->follower);
+    free(target);
+}
+
+/* The extension matters only where it becomes part of the input's name. */
+static const char *extension_of(const struct target *target, const struct input *input)
+{
+    return input->extension && !target->setup.program->input_name ? input->extension : "";
+}
+
+/* Leaves the runner first in its row, even one that failed to open. */
+static bool choose_runner(struct target *target, enum executor executor, const char *extension,
+                          struct error *error)
+{
+    struct runner **row = target->runners[executor];
+    size_t at = 0;
+    while (at < RUNNERS_PER_EXECUTOR - 1 && row[at] && strcmp(row[at]->extension, extension) != 0)
+        at++;
+    if (row[at] && strcmp(row[at]->extension, extension) != 0)
+        close_runner(target, &row[at]);
+    struct runner *runner = row[at];
+    memmove(row + 1, row, at * sizeof *row);
+    row[0] = runner;
+    if (runner)
+        return true;
+    row[0] = runner = memory_zeroed(1, sizeof *runner);
+    runner->executor = executor;
+    runner->extension = text_copy(extension);
+    runner->follower = &target->follower;
+    return sandbox_open(&runner->sandbox, &target->setup, extension, error);
+}
+
+static bool is_stopping(const struct target *target)
+{
+    return target->setup.stop && atomic_load(target->setup.stop);
+}
+
+static enum attempt attempt_with(struct target *target, enum executor executor, struct batch *batch,
+                                 struct error *error)
+{
+    const char *extension = extension_of(target, batch->inputs);
+    struct runner **runner = &target->runners[executor][0];
+    /* A run, or something outside, may have broken the runner. A new one gets one more try. */
+    for (int tries = 0; tries < 2 && !is_stopping(target); tries++) {
+        enum attempt attempt = ATTEMPT_FAILED;
+        if (choose_runner(target, executor, extension, error)) {
+            target->latest = *runner;
+            attempt = methods[executor]->run(*runner, batch, error);
+        }
+        if (attempt != ATTEMPT_FAILED)
+            return attempt;
+        close_runner(target, runner);
+    }
+    if (!is_stopping(target))
+        return executor == EXECUTOR_SPAWN ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
+    batch->runs[0] = (struct run){.end = RUN_CANCELLED};
+    batch->count = 1;
+    return ATTEMPT_RAN;
+}
+
+size_t target_run_batch(struct target *target, const struct input *inputs, size_t count,
+                        const struct run_options *options, struct run *runs, struct error *error)
+{
+    struct batch batch = {inputs, 1, options, runs};
+    const char *extension = extension_of(target, inputs);
+    while (batch.count < count && (inputs[batch.count].extension == inputs->extension ||
+                                   !strcmp(extension_of(target, &inputs[batch.count]), extension)))
+        batch.count++;
+
+    bool needs_spawn = options->plain || options->keep_stdout || options->watch;
+    enum executor executor = needs_spawn ? EXECUTOR_SPAWN : options->executor;
+    if (options->sample)
+        executor = LESSER(executor, EXECUTOR_FORK);
+    for (;; executor--) {
+        if (target->refusals[executor])
+            continue;
+        enum attempt attempt = attempt_with(target, executor, &batch, error);
+        if (attempt == ATTEMPT_RAN || attempt == ATTEMPT_FAILED)
+            return attempt == ATTEMPT_RAN ? batch.count : 0;
+        if (attempt == ATTEMPT_REFUSED) {
+            target->refusals[executor] = text_copy(error->text);
+            close_runners(target, executor);
+        }
+    }
+}
+
+bool target_run(struct target *target, const struct input *input, const struct run_options *options,
+                struct run *run, struct error *error)
+{
+    return target_run_batch(target, input, 1, options, run, error);
+}
+
+void target_output(struct target *target, size_t limit, struct buffer *out)
+{
+    buffer_resize(out, 0);
+    if (target->latest && target->latest->executor != EXECUTOR_SNAPSHOT)
+        sandbox_output(&target->latest->sandbox, limit, out);
+}
+
+bool target_read_input(struct target *target, struct buffer *out)
+{
+    return target->latest && sandbox_read_input(&target->latest->sandbox, out);
+}
+
+const char *target_refusal(const struct target *target, enum executor executor)
+{
+    return target->refusals[executor];
+}

@@ -1,0 +1,144 @@
+#include "target/template.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "target/maps.h"
+#include "target/tracee.h"
+
+/* Far from where Linux or any sanitizer puts anything. */
+static const uint64_t loop_addresses[] = {0x7e8000000000, 0x7000000000, 0x10000};
+
+struct approach {
+    const struct sandbox *sandbox;
+    pid_t root;
+    const char *obstacle;
+};
+
+static enum observation await_touch(void *context, const struct call *call)
+{
+    struct approach *approach = context;
+    struct file_use uses[CALL_MOST_FILES];
+    size_t count = call->finished ? 0 : call_files(call, uses);
+    for (size_t i = 0; i < count; i++) {
+        if (!call_uses_file(call, &uses[i], &approach->sandbox->input.status))
+            continue;
+        if (call->tid != approach->root) {
+            approach->obstacle = "a child process or a thread reads the input";
+        } else if (call->is_32_bit) {
+            approach->obstacle = "it is a 32-bit program";
+        } else {
+            approach->obstacle = "it has other threads or children when it opens its input";
+            return OBSERVE_HOLD;
+        }
+        return OBSERVE_ABANDON;
+    }
+    return OBSERVE_ON;
+}
+
+static bool shares_memory(pid_t pid)
+{
+    AUTO_MAPS maps = {0};
+    maps_read(&maps, pid);
+    LIST_EACH (mapping, &maps.mappings)
+        if (mapping->shared && mapping->protection & PROT_WRITE)
+            return true;
+    return false;
+}
+
+static bool list_files(struct template *template, struct sandbox *sandbox)
+{
+    AUTO_WORDS names = {0};
+    if (!file_list(AT_FDCWD, proc_path(template->pid, "fd").text, &names))
+        return false;
+    LIST_EACH (name, &names) {
+        AUTO_FREE char *info_name = text_format("fdinfo/%s", *name);
+        char info[256];
+        struct open_file *file = LIST_APPEND(&template->files);
+        file->fd = (int)strtol(*name, NULL, 10);
+        struct proc_path path = proc_fd_path(template->pid, file->fd);
+        if (!proc_read(template->pid, info_name, info, sizeof info) ||
+            stat(path.text, &file->status))
+            return false;
+        file->offset = proc_field(info, "pos:", 10);
+        file->flags = (int)proc_field(info, "\nflags:", 8);
+        bool is_nameless = S_ISREG(file->status.st_mode) && !file->status.st_nlink;
+        if (is_nameless && file->flags & O_ACCMODE &&
+            !folder_keep(&sandbox->folder, AT_FDCWD, path.text))
+            return false;
+    }
+    return true;
+}
+
+static bool start_copying(const struct template *template)
+{
+    LIST(struct remote_call) calls = {0};
+    LIST_EACH (file, &template->files)
+        if ((S_ISREG(file->status.st_mode) || S_ISDIR(file->status.st_mode)) &&
+            !(file->flags & O_APPEND && (file->flags & O_ACCMODE) == O_WRONLY))
+            *LIST_APPEND(&calls) =
+                (struct remote_call){SYS_lseek, {(uint64_t)file->fd, file->offset, SEEK_SET}};
+    *LIST_APPEND(&calls) = (struct remote_call){SYS_clone, {CLONE_PARENT | SIGCHLD}};
+    bool started = false;
+    for (size_t i = 0; i < COUNT_OF(loop_addresses) && !started; i++)
+        started = cpu_repeat_calls(template->pid, &template->registers, loop_addresses[i],
+                                   calls.items, calls.count);
+    free(calls.items);
+    return started;
+}
+
+enum attempt template_open(struct template *template, struct runner *runner,
+                           const struct batch *batch, struct error *error)
+{
+    struct sandbox *sandbox = &runner->sandbox;
+    *template = (struct template){0};
+    if (!sandbox_prepare(sandbox, batch->inputs, error))
+        return ATTEMPT_FAILED;
+    struct approach approach = {sandbox, sandbox_launch(sandbox, 0, error),
+                                "it did not come to its input"};
+    if (!approach.root)
+        return ATTEMPT_FAILED;
+    struct run_options options = {.seconds = GREATER(batch->options->seconds, TEMPLATE_START_TIME),
+                                  .memory = batch->options->memory};
+    struct following following = {.sandbox = sandbox,
+                                  .options = &options,
+                                  .root = approach.root,
+                                  .observe = await_touch,
+                                  .context = &approach};
+    struct run run;
+    if (!follow(runner->follower, &following, &run)) {
+        error_format(error, "%s", approach.obstacle);
+        return run.end == RUN_CANCELLED ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
+    }
+    template->pid = approach.root;
+    if (shares_memory(template->pid))
+        error_format(error, "it has shared memory, which would carry over from run to run");
+    else if (!cpu_undo_call(template->pid, &template->registers) ||
+             !sandbox_record(sandbox, error) || !list_files(template, sandbox) ||
+             !start_copying(template))
+        error_format(error, "its process could not be prepared for copying");
+    else
+        return ATTEMPT_RAN;
+    return ATTEMPT_REFUSED;
+}
+
+void template_close(struct template *template)
+{
+    tracee_end(&template->pid);
+    free(template->files.items);
+}
+
+pid_t template_copy(const struct template *template, struct error *error)
+{
+    tracee_resume(template->pid, 0);
+    pid_t copy = tracee_await_child(template->pid);
+    if (!copy)
+        error_format(error, "cannot copy the program's process.\nThe machine may be short of "
+                            "memory or processes. Try fewer workers (-j).");
+    return copy;
+}

@@ -1,0 +1,27 @@
+/* A process held where it first touches its input, and copied for each use. */
+#pragma once
+
+#include "target/executor.h"
+
+struct open_file {
+    int fd, flags;
+    uint64_t offset;
+    struct stat status;
+};
+
+struct template
+{
+    pid_t pid;
+    cpu_registers registers; /* with which a copy carries on */
+    LIST(struct open_file) files;
+};
+
+/* Starts the program on the batch's first input, and records the sandbox as it is at the touch.
+ * ATTEMPT_RAN means that the template is ready. Close it in any case. */
+enum attempt template_open(struct template *template, struct runner *runner,
+                           const struct batch *batch, struct error *error);
+void template_close(struct template *template);
+
+/* Rewinds the open files and makes a copy, traced, with its first stop still to come. Returns 0 on
+ * failure. */
+pid_t template_copy(const struct template *template, struct error *error);

@@ -1,0 +1,29 @@
+/* The numbers that shape a run, each with its reason. Times are in seconds. */
+#pragma once
+
+#include "base/tunables.h"
+
+/* How often a run's time and memory are checked. A program can touch about 10 MB in this time. */
+#define TICK 0.004
+/* What a run may write to one file, unless the campaign finds that the seed needs more. */
+#define DEFAULT_FILE_LIMIT (256 * MEGABYTE)
+/* Above what pipelines and thread pools need on the largest machines. */
+#define MOST_PROCESSES 128
+#define MOST_THREADS 2048
+/* After the first process ends, those it started have this long to finish or crash. */
+#define STRAGGLER_TIME 0.02
+/* Deep enough to show the cycle in runaway recursion with large frames. */
+#define STACK_COPY_LIMIT ((size_t)512 * 1024)
+/* Faults that the program's own handlers took: only the latest can have ended it. */
+#define CAUGHT_LIMIT 4
+/* Looks at a hang: enough that some fall outside each callee of its loop. */
+#define SAMPLE_LIMIT 32
+
+/* Start-up happens once for a fork server, so it may take much longer than a run. */
+#define TEMPLATE_START_TIME 10.0
+/* Threads used while starting often end just after the program opens its input. */
+#define TEMPLATE_SETTLE_TIME 0.2
+/* Each file extension needs its own processes; this many sets stay alive for each executor. */
+#define RUNNERS_PER_EXECUTOR 8
+/* Each survey can find the files that the last one's files led to. */
+#define SURVEY_ROUNDS 24
