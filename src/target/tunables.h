@@ -25,5 +25,16 @@
 #define TEMPLATE_SETTLE_TIME 0.2
 /* Each file extension needs its own processes; this many sets stay alive for each executor. */
 #define RUNNERS_PER_EXECUTOR 8
+/* What stopping a snapshot's process to look at its clock costs. */
+#define SNAPSHOT_LOOK_COST 10e-6
+#define SNAPSHOT_SHORTEST_TICK 125e-6
+/* A batch's inputs should stay in the processor's cache. */
+#define SNAPSHOT_BATCH_BYTES ((size_t)256 * 1024)
+/* A new process now and then bounds whatever leaks from run to run unnoticed. */
+#define SNAPSHOT_LIFETIME 10.0
+/* Runs that a snapshot cannot do are repeated by the fork server. It is given up once there have
+ * been this many and they outnumber the rest three to one. */
+#define SNAPSHOT_PATIENCE 8
+
 /* Each survey can find the files that the last one's files led to. */
 #define SURVEY_ROUNDS 24

@@ -1,0 +1,139 @@
+#include "agent/calls.h"
+
+#include <linux/futex.h>
+
+#include "agent/descriptors.h"
+#include "agent/io.h"
+#include "agent/mappings.h"
+#include "agent/names.h"
+#include "agent/signals.h"
+
+static long serve_exit(struct call *call)
+{
+    uint8_t status = (uint8_t)call->arguments[0];
+    if (SETUP->crash_exit[status])
+        agent_unsupported();
+    agent_exit(status);
+}
+
+static long serve_harmless(struct call *call)
+{
+    return call_kernel(call);
+}
+
+static long serve_prlimit(struct call *call)
+{
+    if (call->arguments[2])
+        agent_unsupported();
+    return call_kernel(call);
+}
+
+/* With one thread there is nobody to wake, and nobody to wait for. */
+static long serve_futex(struct call *call)
+{
+    if (((int)call->arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAKE)
+        agent_unsupported();
+    return 0;
+}
+
+/* A call that is not here is never made: its input goes to a slower executor. */
+static long (*const servers[])(struct call *) = {
+    [SYS_exit] = serve_exit,
+    [SYS_exit_group] = serve_exit,
+    [SYS_prlimit64] = serve_prlimit,
+    [SYS_futex] = serve_futex,
+
+    [SYS_clock_getres] = serve_harmless,
+    [SYS_clock_gettime] = serve_harmless,
+    [SYS_getcpu] = serve_harmless,
+    [SYS_getcwd] = serve_harmless,
+    [SYS_getegid] = serve_harmless,
+    [SYS_geteuid] = serve_harmless,
+    [SYS_getgid] = serve_harmless,
+    [SYS_getgroups] = serve_harmless,
+    [SYS_getpgrp] = serve_harmless,
+    [SYS_getppid] = serve_harmless,
+    [SYS_getpriority] = serve_harmless,
+    [SYS_getrandom] = serve_harmless,
+    [SYS_getresgid] = serve_harmless,
+    [SYS_getresuid] = serve_harmless,
+    [SYS_getrlimit] = serve_harmless,
+    [SYS_getrusage] = serve_harmless,
+    [SYS_gettimeofday] = serve_harmless,
+    [SYS_getuid] = serve_harmless,
+    [SYS_sched_getaffinity] = serve_harmless,
+    [SYS_sched_yield] = serve_harmless,
+    [SYS_socket] = descriptors_socket,
+    [SYS_statfs] = serve_harmless,
+    [SYS_sysinfo] = serve_harmless,
+    [SYS_time] = serve_harmless,
+    [SYS_times] = serve_harmless,
+    [SYS_uname] = serve_harmless,
+
+    [SYS_getpid] = signals_own_id,
+    [SYS_gettid] = signals_own_id,
+    [SYS_rt_sigaction] = signals_action,
+    [SYS_rt_sigprocmask] = signals_mask,
+    [SYS_sigaltstack] = signals_stack,
+    [SYS_kill] = signals_send,
+    [SYS_tkill] = signals_send,
+    [SYS_tgkill] = signals_send,
+
+    [SYS_brk] = mappings_brk,
+    [SYS_mmap] = mappings_map,
+    [SYS_munmap] = mappings_unmap,
+    [SYS_mremap] = mappings_remap,
+    [SYS_mprotect] = mappings_protect,
+    [SYS_madvise] = mappings_advise,
+
+    [SYS_read] = io_transfer,
+    [SYS_readv] = io_transfer,
+    [SYS_pread64] = io_transfer,
+    [SYS_preadv] = io_transfer,
+    [SYS_write] = io_transfer,
+    [SYS_writev] = io_transfer,
+    [SYS_pwrite64] = io_transfer,
+    [SYS_pwritev] = io_transfer,
+    [SYS_lseek] = io_seek,
+    [SYS_close] = descriptors_close,
+    [SYS_close_range] = descriptors_close_range,
+    [SYS_dup] = descriptors_duplicate,
+    [SYS_dup2] = descriptors_duplicate,
+    [SYS_dup3] = descriptors_duplicate,
+    [SYS_fcntl] = descriptors_control,
+    [SYS_ioctl] = io_control_device,
+    [SYS_fstat] = io_attend,
+    [SYS_ftruncate] = io_attend,
+    [SYS_fchmod] = io_attend,
+    [SYS_fsync] = io_attend,
+    [SYS_fdatasync] = io_attend,
+    [SYS_fadvise64] = io_attend,
+    [SYS_fstatfs] = io_attend,
+    [SYS_getdents64] = io_attend,
+
+    [SYS_open] = names_open,
+    [SYS_openat] = names_open,
+    [SYS_creat] = names_open,
+    [SYS_stat] = names_inspect,
+    [SYS_lstat] = names_inspect,
+    [SYS_newfstatat] = names_inspect,
+    [SYS_statx] = names_inspect,
+    [SYS_access] = names_inspect,
+    [SYS_faccessat] = names_inspect,
+    [SYS_faccessat2] = names_inspect,
+    [SYS_readlink] = names_inspect,
+    [SYS_readlinkat] = names_inspect,
+    [SYS_unlink] = names_unlink,
+    [SYS_unlinkat] = names_unlink,
+    [SYS_rename] = names_rename,
+    [SYS_chdir] = names_change_folder,
+    [SYS_umask] = names_umask,
+};
+
+long calls_serve(struct call *call)
+{
+    uint64_t number = (uint64_t)call->number;
+    if (number >= sizeof servers / sizeof *servers || !servers[number])
+        agent_unsupported();
+    return servers[number](call);
+}

@@ -1,0 +1,11 @@
+/* System calls on open files. */
+#pragma once
+
+#include "agent/system.h"
+
+/* read, write and their variants with offsets and vectors */
+long io_transfer(struct call *call);
+long io_seek(struct call *call);
+long io_control_device(struct call *call);
+/* Those that move no data: fstat, ftruncate, fsync and the like. */
+long io_attend(struct call *call);

@@ -1,0 +1,233 @@
+#include "agent/names.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "agent/place.h"
+
+static long first_folder;
+static bool has_moved;
+static unsigned first_mask, mask;
+
+void names_save(void)
+{
+    first_folder = INSIST(SYS_open, ".", O_PATH);
+    place_note_working_folder();
+    mask = first_mask = (unsigned)KERNEL(SYS_umask, 0);
+}
+
+void names_restore(void)
+{
+    if (has_moved) {
+        INSIST(SYS_fchdir, first_folder);
+        place_note_working_folder();
+    }
+    has_moved = false;
+    mask = first_mask;
+}
+
+/* Finds the place, and returns the arguments that follow the path. */
+static const uint64_t *locate(struct place *place, const struct call *call, bool takes_folder)
+{
+    const uint64_t *arguments = call->arguments + takes_folder;
+    place_find(place, takes_folder ? (int)call->arguments[0] : AT_FDCWD, (const char *)*arguments);
+    return arguments + 1;
+}
+
+/* A file may be made only under a name that is free, directly in the run's folder or in a real
+ * folder below it. Returns 0 or the error. */
+static long check_new_name(struct place *place)
+{
+    struct stat status;
+    if (place->file)
+        return 0;
+    if (KERNEL(SYS_lstat, place->whole, &status) != -ENOENT)
+        agent_unsupported();
+    char *slash = place->whole + text_length(place->whole);
+    while (*slash != '/')
+        slash--;
+    if (slash < place->name)
+        return 0;
+    *slash = 0;
+    long result = KERNEL(SYS_lstat, place->whole, &status);
+    *slash = '/';
+    if (!result && !S_ISDIR(status.st_mode))
+        agent_unsupported();
+    return result;
+}
+
+static long open_real(const struct place *place, int flags, unsigned mode)
+{
+    long real = KERNEL(SYS_openat, place->folder, place->path, flags, mode);
+    if (failed(real))
+        return real;
+    return descriptors_add((struct description){.real = real, .in_folder = place->name}, flags);
+}
+
+static long open_kept(struct place *place, int flags, unsigned mode)
+{
+    struct file *file = place->file;
+    if (flags & (O_PATH | O_DIRECTORY | O_DIRECT))
+        agent_unsupported();
+    if (!file || file->removed) {
+        long result = check_new_name(place);
+        if (result || !(flags & O_CREAT))
+            return -ENOENT;
+        file = files_create(place->name, mode);
+    } else if (flags & O_CREAT && flags & O_EXCL) {
+        return -EEXIST;
+    } else if (~file->status.st_mode & (S_IRUSR | S_IWUSR)) {
+        agent_unsupported();
+    } else if (flags & O_TRUNC) {
+        file_resize(file, 0);
+    }
+    return descriptors_add((struct description){.file = file}, flags);
+}
+
+long names_open(struct call *call)
+{
+    struct place place;
+    const uint64_t *rest = locate(&place, call, call->number == SYS_openat);
+    bool is_creat = call->number == SYS_creat;
+    int flags = is_creat ? O_CREAT | O_WRONLY | O_TRUNC : (int)rest[0];
+    unsigned mode = (unsigned)rest[!is_creat] & ALLPERMS & ~mask;
+    descriptors_need_room();
+    if (place.name && !*place.name && (flags & O_TMPFILE) == O_TMPFILE) {
+        struct file *file = files_create("", mode);
+        file->status.st_nlink = 0;
+        return descriptors_add((struct description){.file = file}, flags);
+    }
+    if (place.file || (place.name && flags & (O_ACCMODE | O_CREAT | O_TRUNC)))
+        return open_kept(&place, flags, mode);
+    return open_real(&place, flags, mode);
+}
+
+static struct statx_timestamp to_timestamp(struct timespec time)
+{
+    return (struct statx_timestamp){.tv_sec = time.tv_sec, .tv_nsec = (uint32_t)time.tv_nsec};
+}
+
+static void describe(const struct file *file, struct statx *out)
+{
+    struct stat status;
+    file_status(file, &status);
+    *out =
+        (struct statx){.stx_mask = STATX_BASIC_STATS,
+                       .stx_blksize = (uint32_t)status.st_blksize,
+                       .stx_nlink = (uint32_t)status.st_nlink,
+                       .stx_uid = status.st_uid,
+                       .stx_gid = status.st_gid,
+                       .stx_mode = (uint16_t)status.st_mode,
+                       .stx_ino = status.st_ino,
+                       .stx_size = (uint64_t)status.st_size,
+                       .stx_blocks = (uint64_t)status.st_blocks,
+                       .stx_atime = to_timestamp(status.st_atim),
+                       .stx_ctime = to_timestamp(status.st_ctim),
+                       .stx_mtime = to_timestamp(status.st_mtim),
+                       .stx_dev_major = status.st_dev >> 8 & 0xfff,
+                       .stx_dev_minor = (status.st_dev & 0xff) | (status.st_dev >> 12 & 0xfff00)};
+}
+
+static long inspect_kept(long number, const struct file *file, const uint64_t *rest)
+{
+    switch (number) {
+    case SYS_stat:
+    case SYS_lstat:
+    case SYS_newfstatat:
+        file_status(file, (struct stat *)rest[0]);
+        return 0;
+    case SYS_statx:
+        describe(file, (struct statx *)rest[2]);
+        return 0;
+    case SYS_readlink:
+    case SYS_readlinkat:
+        return -EINVAL;
+    default: /* the rights that access asks about are numbered as the owner's are */
+        return (rest[0] & 7) << 6 & ~file->status.st_mode ? -EACCES : 0;
+    }
+}
+
+static bool names_only_descriptor(const struct call *call)
+{
+    uint64_t flags = call->number == SYS_newfstatat ? call->arguments[3]
+                     : call->number == SYS_statx    ? call->arguments[2]
+                                                    : 0;
+    const char *path = (const char *)call->arguments[1];
+    return flags & AT_EMPTY_PATH && (int)call->arguments[0] != AT_FDCWD && (!path || !*path);
+}
+
+long names_inspect(struct call *call)
+{
+    long number = call->number;
+    if (names_only_descriptor(call)) {
+        const struct description *description = descriptors_find(call->arguments[0]);
+        if (!description)
+            return -EBADF;
+        if (description->file)
+            return inspect_kept(number, description->file, call->arguments + 2);
+        call->arguments[0] = (uint64_t)description->real;
+        return call_kernel(call);
+    }
+    bool takes_folder =
+        number != SYS_stat && number != SYS_lstat && number != SYS_access && number != SYS_readlink;
+    struct place place;
+    const uint64_t *rest = locate(&place, call, takes_folder);
+    if (place.file && !place.name && number != SYS_stat && number != SYS_newfstatat)
+        agent_unsupported(); /* /dev/stdin and its like are links */
+    if (place.file)
+        return place.file->removed ? -ENOENT : inspect_kept(number, place.file, rest);
+    if (takes_folder)
+        call->arguments[0] = (uint64_t)place.folder;
+    return call_kernel(call);
+}
+
+/* NULL if there is no such file. Real ones must stay as they are. */
+static struct file *file_to_change(struct place *place)
+{
+    if (!place->name)
+        agent_unsupported();
+    check_new_name(place);
+    return place->file && !place->file->removed ? place->file : NULL;
+}
+
+long names_unlink(struct call *call)
+{
+    struct place place;
+    const uint64_t *rest = locate(&place, call, call->number == SYS_unlinkat);
+    if (call->number == SYS_unlinkat && (int)rest[0])
+        agent_unsupported();
+    struct file *file = file_to_change(&place);
+    if (file)
+        file_remove(file);
+    return file ? 0 : -ENOENT;
+}
+
+long names_rename(struct call *call)
+{
+    struct place from, to;
+    place_find(&to, AT_FDCWD, (const char *)*locate(&from, call, false));
+    struct file *file = file_to_change(&from), *replaced = file_to_change(&to);
+    if (!file || check_new_name(&to))
+        return -ENOENT;
+    if (replaced == file)
+        return 0;
+    if (replaced)
+        file_remove(replaced);
+    file_rename(file, to.name);
+    return 0;
+}
+
+long names_change_folder(struct call *call)
+{
+    has_moved = true;
+    long result = call_kernel(call);
+    place_note_working_folder();
+    return result;
+}
+
+long names_umask(struct call *call)
+{
+    unsigned previous = mask;
+    mask = call->arguments[0] & ACCESSPERMS;
+    return previous;
+}
