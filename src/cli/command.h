@@ -23,9 +23,11 @@ enum {
 struct arguments {
     struct campaign_options campaign;
     struct words operands;
+    struct words given; /* the options, one word each: "-j2", "--time=5" */
+    struct words sbatch;
     const char *known;
-    uint64_t flips, index;
-    bool json, gdb, help;
+    uint64_t slurm, flips, index;
+    bool json, wait, gdb, help;
 };
 
 struct command {

@@ -1,7 +1,10 @@
 #include "cli/live.h"
+#include "cli/slurm.h"
 
 static enum status run(struct arguments *arguments, struct error *error)
 {
+    if (slurm_wanted(arguments))
+        return slurm_run(arguments, error);
     return live_run(campaign_fuzz, arguments, error);
 }
 

@@ -45,6 +45,8 @@ static bool parse_option(const struct command *command, char ***words, struct ar
         if (!value || !strcmp(value, "--"))
             return FAIL(error, "%s needs a value.\nWrite %s %s.", name, name, option->value);
     }
+    words_add_format(&arguments->given, "%s%s%s", name, is_long && value ? "=" : "",
+                     value ? value : "");
     return option->parse(value, (char *)arguments + option->offset, error) ||
            FAIL(error, "cannot use \"%.1000s\" for %s.\n%s", value, name, error->text);
 }
@@ -104,4 +106,6 @@ void arguments_free(struct arguments *arguments)
     settings_free(&arguments->campaign.settings);
     words_free(&arguments->campaign.inputs);
     words_free(&arguments->operands);
+    words_free(&arguments->given);
+    words_free(&arguments->sbatch);
 }

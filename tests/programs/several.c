@@ -65,6 +65,14 @@ static void nested(void)
     read_header();
 }
 
+/* Holds about one mutant in a hundred until the file that $GATE names exists. */
+static void gated(void)
+{
+    while (armed(5) && armed(6) && access(setting("GATE"), F_OK) != 0)
+        usleep(10 * 1000);
+    three_bugs();
+}
+
 /* Needs no seed: it crashes on any file that holds a '!'. */
 static void marker(void)
 {
@@ -79,9 +87,13 @@ static void marker(void)
 int main(int argc, char **argv)
 {
     static const struct mode modes[] = {
-        {"bugs", three_bugs},       {"assertions", three_assertions},
-        {"callers", three_callers}, {"nested", nested},
-        {"marker", marker},         {0},
+        {"bugs", three_bugs},
+        {"assertions", three_assertions},
+        {"callers", three_callers},
+        {"nested", nested},
+        {"marker", marker},
+        {"gated", gated},
+        {0},
     };
     return run_mode(modes, read_input, argc, argv);
 }

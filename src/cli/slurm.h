@@ -1,0 +1,8 @@
+/* fuzz --slurm. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Whether any of the Slurm options was given. */
+bool slurm_wanted(const struct arguments *arguments);
+enum status slurm_run(struct arguments *arguments, struct error *error);
