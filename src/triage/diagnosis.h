@@ -1,0 +1,37 @@
+/* What went wrong in one run, and which bug that is. Nothing here runs the program. */
+#pragma once
+
+#include "target/target.h"
+#include "triage/finding.h"
+#include "triage/message.h"
+#include "triage/stack.h"
+
+struct diagnosis {
+    struct identity identity;
+    enum kind kind;
+    /* Until this is met the identity is only the best that the stack alone can give. */
+    enum need {
+        NEED_NOTHING,
+        NEED_OUTPUT, /* see diagnosis_read_output */
+        NEED_CALLEE  /* see diagnosis_name_callee */
+    } need;
+    uint64_t key;   /* equal for runs whose need has the same answer, or 0 if none is known to */
+    uint64_t watch; /* for NEED_CALLEE: where the overwritten return address was */
+
+    int signal, status;
+    bool by_limit; /* the run was ended, and did not end itself */
+    struct message message;
+    bool is_32_bit;
+    uint8_t instruction[STOP_CODE];
+    size_t instruction_size; /* 0 if no instruction is to blame */
+    uint64_t instruction_offset;
+    struct stack stack; /* it starts at the site, or at frames of the runtime above that */
+};
+
+/* False if nothing went wrong. Without `whole`, only as much is unwound as the identity needs. */
+bool diagnosis_make(struct diagnosis *diagnosis, struct table *images,
+                    const struct program *program, const struct run *run, bool whole);
+void diagnosis_read_output(struct diagnosis *diagnosis, const struct buffer *output);
+/* `called` is the stop just after the call whose return address was overwritten. */
+void diagnosis_name_callee(struct diagnosis *diagnosis, struct table *images,
+                           const struct stop *called);

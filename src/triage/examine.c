@@ -1,0 +1,150 @@
+#include "triage/examine.h"
+
+#include <stdlib.h>
+
+#include "triage/identity.h"
+#include "triage/source.h"
+
+struct triage *triage_open(struct target *target, const struct program *program,
+                           const struct run_options *options)
+{
+    struct triage *triage = memory_zeroed(1, sizeof *triage);
+    triage->target = target;
+    triage->program = program;
+    triage->options = options;
+    return triage;
+}
+
+void triage_close(struct triage *triage)
+{
+    if (!triage)
+        return;
+    table_free(&triage->memo, free);
+    source_free_all(&triage->sources);
+    image_free_all(&triage->images);
+    free(triage);
+}
+
+struct run_options examine_options(const struct triage *triage, bool plain)
+{
+    return (struct run_options){
+        .executor = EXECUTOR_SPAWN,
+        .seconds = GREATER(triage->options->seconds * LONG_LIMIT_FACTOR, LONG_LIMIT_LEAST),
+        .memory = triage->options->memory,
+        .plain = plain,
+    };
+}
+
+enum verdict examine_run(struct triage *triage, const struct input *input,
+                         const struct run_options *options, struct run *run, struct error *error)
+{
+    if (!target_run(triage->target, input, options, run, error))
+        return VERDICT_FAILED;
+    return run->end == RUN_CANCELLED ? VERDICT_CANCELLED : VERDICT_FOUND;
+}
+
+/* Finds the function that returned to a wild address by watching the slot that held it. Where the
+ * slot is in a steady process may take a first run to learn. */
+static enum verdict find_callee(struct triage *triage, const struct input *input,
+                                struct diagnosis *diagnosis, struct error *error)
+{
+    AUTO_FREE struct diagnosis *again = memory_zeroed(1, sizeof *again);
+    struct run_options options = examine_options(triage, false);
+    options.watch = diagnosis->watch;
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct run run;
+        enum verdict verdict = examine_run(triage, input, &options, &run, error);
+        if (verdict != VERDICT_FOUND)
+            return verdict;
+        if (!diagnosis_make(again, &triage->images, triage->program, &run, true) ||
+            again->kind != KIND_SMASHED_STACK)
+            break;
+        if (again->need == NEED_NOTHING) {
+            *diagnosis = *again;
+            break;
+        }
+        if (again->watch == options.watch && run.called) {
+            diagnosis_name_callee(diagnosis, &triage->images, run.called);
+            break;
+        }
+        options.watch = again->watch;
+    }
+    return VERDICT_FOUND;
+}
+
+enum verdict examine(struct triage *triage, const struct input *input,
+                     const struct run_options *options, struct diagnosis *diagnosis,
+                     struct buffer *output, struct error *error)
+{
+    struct run run;
+    enum verdict verdict = examine_run(triage, input, options, &run, error);
+    if (verdict == VERDICT_FOUND && run.end == RUN_FLOODED && options->keep_stdout) {
+        struct run_options quiet = *options;
+        quiet.keep_stdout = false;
+        verdict = examine_run(triage, input, &quiet, &run, error);
+    }
+    if (verdict != VERDICT_FOUND)
+        return verdict;
+    if (!diagnosis_make(diagnosis, &triage->images, triage->program, &run, true))
+        return VERDICT_FINE;
+    buffer_resize(output, 0);
+    target_output(triage->target, REPORT_OUTPUT_SIZE, output);
+    diagnosis_read_output(diagnosis, output);
+    return diagnosis->need == NEED_CALLEE ? find_callee(triage, input, diagnosis, error)
+                                          : VERDICT_FOUND;
+}
+
+/* A snapshot keeps no output, so it is taken from a fresh process that ends in the same way. */
+static enum verdict find_output(struct triage *triage, const struct input *input,
+                                struct diagnosis *diagnosis, struct error *error)
+{
+    AUTO_FREE struct diagnosis *again = memory_zeroed(1, sizeof *again);
+    struct run_options options = examine_options(triage, false);
+    struct run run;
+    enum verdict verdict = examine_run(triage, input, &options, &run, error);
+    if (verdict != VERDICT_FOUND)
+        return verdict;
+    if (diagnosis_make(again, &triage->images, triage->program, &run, false) &&
+        again->need == NEED_OUTPUT && identity_equal(&again->identity, &diagnosis->identity)) {
+        AUTO_BUFFER output = {0};
+        target_output(triage->target, REPORT_OUTPUT_SIZE, &output);
+        diagnosis_read_output(again, &output);
+        again->key = again->key ? diagnosis->key : 0;
+        *diagnosis = *again;
+    }
+    return VERDICT_FOUND;
+}
+
+static void remember(struct triage *triage, const struct diagnosis *diagnosis)
+{
+    if (triage->memo.count == REMEMBERED_STACKS)
+        table_free(&triage->memo, free);
+    struct identity *identity = memory_zeroed(1, sizeof *identity);
+    *identity = diagnosis->identity;
+    table_add(&triage->memo, diagnosis->key, identity);
+}
+
+enum verdict triage_identify(struct triage *triage, const struct input *input,
+                             const struct run *run, struct identity *identity, struct error *error)
+{
+    struct diagnosis *diagnosis = &triage->latest;
+    if (run->end == RUN_CANCELLED)
+        return VERDICT_CANCELLED;
+    if (!diagnosis_make(diagnosis, &triage->images, triage->program, run, false))
+        return VERDICT_FINE;
+    uint64_t key = diagnosis->key;
+    const struct identity *known = key ? table_find(&triage->memo, key) : NULL;
+    if (known) {
+        diagnosis->identity = *known;
+    } else if (diagnosis->need != NEED_NOTHING) {
+        enum verdict verdict = diagnosis->need == NEED_OUTPUT
+                                   ? find_output(triage, input, diagnosis, error)
+                                   : find_callee(triage, input, diagnosis, error);
+        if (verdict != VERDICT_FOUND)
+            return verdict;
+        if (key && diagnosis->key == key)
+            remember(triage, diagnosis);
+    }
+    *identity = diagnosis->identity;
+    return VERDICT_FOUND;
+}

@@ -1,0 +1,124 @@
+/* Gives the searches an oracle that runs the program, and checks what they find. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "triage/examine.h"
+#include "triage/identity.h"
+#include "triage/search.h"
+
+struct trial {
+    struct triage *triage;
+    const struct input *input;
+    const uint8_t *seed; /* NULL to shrink */
+    struct identity identity;
+    struct run_options options;
+    unsigned runs; /* that must all show the bug */
+    double deadline;
+    enum verdict verdict; /* of the latest run */
+    struct error *error;
+};
+
+static enum answer ask(void *context, const struct candidate *candidate)
+{
+    struct trial *trial = context;
+    struct input input = {candidate->data, candidate->size, .extension = trial->input->extension};
+    /* Flipping bits one by one beats a copy only while they are few. */
+    if (candidate->flips && candidate->flip_count < candidate->size / 64) {
+        input.base = trial->seed;
+        input.flips = candidate->flips;
+        input.flip_count = candidate->flip_count;
+    }
+    for (unsigned i = 0; i < trial->runs; i++) {
+        if (clock_now() >= trial->deadline)
+            return ANSWER_STOP;
+        struct run run;
+        struct identity identity;
+        trial->verdict = examine_run(trial->triage, &input, &trial->options, &run, trial->error);
+        if (trial->verdict == VERDICT_FOUND)
+            trial->verdict = triage_identify(trial->triage, &input, &run, &identity, trial->error);
+        if (verdict_stops(trial->verdict))
+            return ANSWER_STOP;
+        if (trial->verdict == VERDICT_FINE || !identity_equal(&identity, &trial->identity))
+            return ANSWER_NO;
+    }
+    return ANSWER_YES;
+}
+
+/* Counts of a crash that comes only now and then are rough, so half the rate will do for those. */
+static bool is_as_good(const struct finding *now, const struct finding *before)
+{
+    if (!identity_equal(&now->identity, &before->identity))
+        return false;
+    if (before->crashes == before->tries)
+        return now->crashes == now->tries;
+    return 2 * now->crashes * before->tries >= before->crashes * now->tries;
+}
+
+/* VERDICT_FINE means that this way of running gave nothing that can be trusted. */
+static enum verdict attempt(struct trial *trial, struct finding *finding, struct buffer *result,
+                            bool *finished)
+{
+    const struct input *input = trial->input;
+    struct candidate original = {.data = input->data, .size = input->size};
+    enum answer answer = ask(trial, &original);
+    for (unsigned i = 1;
+         answer == ANSWER_NO && finding->crashes < finding->tries && i < CONFIRM_RUNS; i++)
+        answer = ask(trial, &original);
+    *finished = answer != ANSWER_STOP;
+    if (answer != ANSWER_YES)
+        return verdict_stops(trial->verdict) ? trial->verdict : VERDICT_FINE;
+
+    AUTO_BUFFER bytes = {0};
+    buffer_assign(&bytes, input->data, input->size);
+    const struct oracle oracle = {ask, trial};
+    *finished = trial->seed ? search_toward_seed(&bytes, trial->seed, &oracle)
+                            : search_shorter(&bytes, &oracle);
+    if (verdict_stops(trial->verdict))
+        return trial->verdict;
+    if (bytes.size == input->size && (!bytes.size || !memcmp(bytes.data, input->data, bytes.size)))
+        return VERDICT_FOUND;
+
+    CLEANUP(finding_free) struct finding checked = {0};
+    const struct input smaller = {bytes.data, bytes.size, .extension = input->extension};
+    enum verdict verdict =
+        triage_confirm(trial->triage, &smaller, &trial->identity, &checked, trial->error);
+    if (verdict != VERDICT_FOUND)
+        return verdict;
+    if (!is_as_good(&checked, finding))
+        return VERDICT_FINE;
+    struct finding old = *finding;
+    *finding = checked;
+    checked = old;
+    buffer_assign(result, bytes.data, bytes.size);
+    return VERDICT_FOUND;
+}
+
+enum verdict triage_minimize(struct triage *triage, const struct input *input,
+                             const struct input *seed, double seconds, struct finding *finding,
+                             struct buffer *result, bool *finished, struct error *error)
+{
+    buffer_assign(result, input->data, input->size);
+    *finished = true;
+    /* Each try at a hang would cost the long limit. */
+    if (finding->identity.class != FINDING_CRASH)
+        return VERDICT_FOUND;
+
+    struct trial trial = {.triage = triage,
+                          .input = input,
+                          .seed = seed && seed->size == input->size ? seed->data : NULL,
+                          .identity = finding->identity,
+                          .deadline = clock_now() + seconds,
+                          .error = error};
+    /* The fast way, then one for slow crashes and for those that a snapshot misses, then one for
+     * those that depend on addresses. */
+    const struct run_options ways[] = {*triage->options, examine_options(triage, false),
+                                       examine_options(triage, true)};
+    for (size_t i = 0; i < COUNT_OF(ways) && *finished; i++) {
+        trial.options = ways[i];
+        trial.runs = ways[i].plain && finding->crashes == finding->tries ? MINIMIZE_PLAIN_RUNS : 1;
+        enum verdict verdict = attempt(&trial, finding, result, finished);
+        if (verdict != VERDICT_FINE)
+            return verdict;
+    }
+    return VERDICT_FOUND;
+}

@@ -1,0 +1,32 @@
+/* Searches for a simpler input that an oracle still accepts. Given the same answers, a search asks
+ * the same questions. The oracle is taken to accept the input that it starts from. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+
+struct candidate {
+    const uint8_t *data;
+    size_t size;
+    const uint32_t *flips; /* if not NULL, the bits in which it differs from the seed */
+    size_t flip_count;
+};
+
+enum answer {
+    ANSWER_NO,
+    ANSWER_YES,
+    ANSWER_STOP
+};
+
+struct oracle {
+    enum answer (*ask)(void *context, const struct candidate *candidate);
+    void *context;
+};
+
+/* Both leave the last accepted input in `bytes`, and return false if they were cut short. */
+
+/* Restores bits to those of `seed`, which is as long, until no single one can be. */
+bool search_toward_seed(struct buffer *bytes, const uint8_t *seed, const struct oracle *oracle);
+/* Removes bytes until no single one can go. */
+bool search_shorter(struct buffer *bytes, const struct oracle *oracle);

@@ -1,0 +1,136 @@
+/* Householder and Foote's probabilistic minimization, then one bit at a time. */
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/tunables.h"
+#include "mutate/rng.h"
+#include "triage/search.h"
+
+struct search {
+    struct buffer *bytes;
+    const struct oracle *oracle;
+    uint32_t *flips, *spare; /* the bits that differ from the seed, and room for as many */
+    size_t count;
+};
+
+static void toggle(uint8_t *data, const uint32_t *bits, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        data[bits[i] / 8] ^= (uint8_t)(1 << bits[i] % 8);
+}
+
+/* Tries the input with only the first `kept` of `order`, which lists every differing bit. */
+static enum answer try_keeping(struct search *search, const uint32_t *order, size_t kept)
+{
+    struct buffer *bytes = search->bytes;
+    toggle(bytes->data, order + kept, search->count - kept);
+    enum answer answer = search->oracle->ask(
+        search->oracle->context, &(struct candidate){bytes->data, bytes->size, order, kept});
+    if (answer == ANSWER_YES) {
+        memmove(search->flips, order, kept * sizeof *order);
+        search->count = kept;
+    } else {
+        toggle(bytes->data, order + kept, search->count - kept);
+    }
+    return answer;
+}
+
+static bool restore_at_random(struct search *search, struct rng *rng)
+{
+    size_t needed = 1, misses = 0;
+    while (search->count > 2 * needed) {
+        size_t kept = 0, restored = search->count;
+        for (size_t i = 0; i < search->count; i++)
+            search->spare[rng_below(rng, needed + 1) ? kept++ : --restored] = search->flips[i];
+        if (kept == search->count)
+            continue;
+        enum answer answer = try_keeping(search, search->spare, kept);
+        if (answer == ANSWER_STOP)
+            return false;
+        misses = answer == ANSWER_YES ? 0 : misses + 1;
+        double spares_all = pow((double)needed / (double)(needed + 1), (double)needed);
+        if (pow(1 - spares_all, (double)misses) < MINIMIZE_DOUBT) {
+            /* Steps of one would take too long to reach a bug that needs hundreds of bits. */
+            needed += 1 + needed / 2;
+            misses = 0;
+        }
+    }
+    return true;
+}
+
+/* Restoring one bit can free another, so it goes round until every bit has resisted in a row. */
+static bool restore_singly(struct search *search)
+{
+    for (size_t at = 0, resisted = 0; resisted < search->count; at++) {
+        uint32_t *bit = &search->flips[at % search->count];
+        uint32_t *last = &search->flips[search->count - 1], chosen = *bit;
+        *bit = *last;
+        *last = chosen;
+        enum answer answer = try_keeping(search, search->flips, search->count - 1);
+        if (answer == ANSWER_STOP)
+            return false;
+        resisted = answer == ANSWER_YES ? 0 : resisted + 1;
+        if (answer == ANSWER_NO) {
+            *last = *bit;
+            *bit = chosen;
+        }
+    }
+    return true;
+}
+
+static size_t count_flips(const uint8_t *data, const uint8_t *seed, size_t size)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (data[i] != seed[i])
+            count += (size_t)__builtin_popcount(data[i] ^ seed[i]);
+    }
+    return count;
+}
+
+/* Restores ever smaller blocks while the differing bits are too many to list. */
+static bool restore_blocks(struct search *search, const uint8_t *seed)
+{
+    uint8_t *data = search->bytes->data;
+    size_t size = search->bytes->size;
+    AUTO_BUFFER saved = {0};
+    for (size_t block = size / 2; search->count > MINIMIZE_MOST_BITS; block /= 2) {
+        if (block == 0)
+            return false;
+        for (size_t at = 0; at < size && search->count > MINIMIZE_MOST_BITS; at += block) {
+            size_t length = LESSER(block, size - at);
+            size_t flips = count_flips(data + at, seed + at, length);
+            if (flips == 0)
+                continue;
+            buffer_assign(&saved, data + at, length);
+            memcpy(data + at, seed + at, length);
+            enum answer answer = search->oracle->ask(
+                search->oracle->context, &(struct candidate){.data = data, .size = size});
+            if (answer == ANSWER_YES)
+                search->count -= flips;
+            else
+                memcpy(data + at, saved.data, length);
+            if (answer == ANSWER_STOP)
+                return false;
+        }
+    }
+    return true;
+}
+
+bool search_toward_seed(struct buffer *bytes, const uint8_t *seed, const struct oracle *oracle)
+{
+    struct rng rng = rng_stream(XXH3_64bits(bytes->data, bytes->size), 0);
+    struct search search = {bytes, oracle, .count = count_flips(bytes->data, seed, bytes->size)};
+    if (!restore_blocks(&search, seed))
+        return false;
+    AUTO_FREE uint32_t *lists = memory_resize(NULL, 2 * search.count, sizeof *lists);
+    search.flips = lists;
+    search.spare = lists + search.count;
+    search.count = 0;
+    for (size_t i = 0; i < bytes->size; i++) {
+        for (unsigned rest = bytes->data[i] ^ seed[i]; rest; rest &= rest - 1)
+            lists[search.count++] = (uint32_t)(8 * i) + (uint32_t)__builtin_ctz(rest);
+    }
+    return restore_at_random(&search, &rng) && restore_singly(&search);
+}
