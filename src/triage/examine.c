@@ -19,7 +19,7 @@ void triage_close(struct triage *triage)
 {
     if (!triage)
         return;
-    table_free(&triage->memo, free);
+    cache_free(&triage->memo, free);
     source_free_all(&triage->sources);
     image_free_all(&triage->images);
     free(triage);
@@ -118,10 +118,10 @@ static enum verdict find_output(struct triage *triage, const struct input *input
 static void remember(struct triage *triage, const struct diagnosis *diagnosis)
 {
     if (triage->memo.count == REMEMBERED_STACKS)
-        table_free(&triage->memo, free);
+        cache_free(&triage->memo, free);
     struct identity *identity = memory_zeroed(1, sizeof *identity);
     *identity = diagnosis->identity;
-    table_add(&triage->memo, diagnosis->key, identity);
+    cache_add(&triage->memo, diagnosis->key, identity);
 }
 
 enum verdict triage_identify(struct triage *triage, const struct input *input,
@@ -133,7 +133,7 @@ enum verdict triage_identify(struct triage *triage, const struct input *input,
     if (!diagnosis_make(diagnosis, &triage->images, triage->program, run, false))
         return VERDICT_FINE;
     uint64_t key = diagnosis->key;
-    const struct identity *known = key ? table_find(&triage->memo, key) : NULL;
+    const struct identity *known = key ? cache_find(&triage->memo, key) : NULL;
     if (known) {
         diagnosis->identity = *known;
     } else if (diagnosis->need != NEED_NOTHING) {

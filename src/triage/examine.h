@@ -8,8 +8,8 @@ struct triage {
     struct target *target;
     const struct program *program;
     const struct run_options *options;
-    struct table images, sources;
-    struct table memo;       /* identities, by the key of a diagnosis that had a need */
+    struct cache images, sources;
+    struct cache memo;       /* identities, by the key of a diagnosis that had a need */
     struct diagnosis latest; /* of the last run that triage_identify judged */
 };
 

@@ -71,7 +71,7 @@ static void diagnose_wild_pc(struct diagnosis *diagnosis, const struct stop *sto
 
 /* An overflow that stops short of the return address spoils the caller's frame pointer. The call
  * that it came back from is still named just below sp. */
-static bool blame_last_callee(struct diagnosis *diagnosis, struct table *images,
+static bool blame_last_callee(struct diagnosis *diagnosis, struct cache *images,
                               const struct stop *stop)
 {
     struct machine machine = x86_machine(stop);
@@ -91,7 +91,7 @@ static bool blame_last_callee(struct diagnosis *diagnosis, struct table *images,
     return true;
 }
 
-static bool diagnose_smash(struct diagnosis *diagnosis, struct table *images,
+static bool diagnose_smash(struct diagnosis *diagnosis, struct cache *images,
                            const struct stop *stop, const struct instruction *instruction)
 {
     struct stack *stack = &diagnosis->stack;
@@ -140,7 +140,7 @@ static struct identity identify_access(struct stack *stack, const struct stop *s
     return identity;
 }
 
-void fault_diagnose(struct diagnosis *diagnosis, struct table *images, const struct stop *stop,
+void fault_diagnose(struct diagnosis *diagnosis, struct cache *images, const struct stop *stop,
                     bool whole)
 {
     struct stack *stack = &diagnosis->stack;

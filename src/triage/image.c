@@ -75,10 +75,10 @@ static void read_headers(struct image *image)
     }
 }
 
-struct image *image_get(struct table *images, const char *path)
+struct image *image_get(struct cache *images, const char *path)
 {
     uint64_t key = XXH3_64bits(path, strlen(path));
-    struct image *image = table_find(images, key);
+    struct image *image = cache_find(images, key);
     if (image)
         return image;
     image = memory_zeroed(1, sizeof *image);
@@ -92,14 +92,14 @@ struct image *image_get(struct table *images, const char *path)
         image->cfi = dwarf_getcfi_elf(image->elf);
         functions_read(&image->functions, image->elf);
     }
-    table_add(images, key, image);
+    cache_add(images, key, image);
     return image;
 }
 
 static void release(void *value)
 {
     struct image *image = value;
-    table_free(&image->places, free);
+    cache_free(&image->places, free);
     free(image->functions.extents.items);
     if (image->cfi)
         dwarf_cfi_end(image->cfi);
@@ -108,9 +108,9 @@ static void release(void *value)
     free(image);
 }
 
-void image_free_all(struct table *images)
+void image_free_all(struct cache *images)
 {
-    table_free(images, release);
+    cache_free(images, release);
 }
 
 /* A function may have several names, and any of them can give it a role. */
@@ -136,11 +136,11 @@ static void read_symbols(const struct image *image, uint64_t address, struct pla
 
 const struct place *image_place(struct image *image, uint64_t address)
 {
-    struct place *place = table_find(&image->places, address);
+    struct place *place = cache_find(&image->places, address);
     if (place)
         return place;
     place = memory_zeroed(1, sizeof *place);
-    table_add(&image->places, address, place);
+    cache_add(&image->places, address, place);
     if (image->is_runtime || (image->library_start && address >= image->library_start))
         place->roles = ROLE_RUNTIME;
     if (!image->elf)

@@ -3,10 +3,10 @@
  * separate debug files, which one machine may have and another lack. */
 #pragma once
 
+#include "triage/cache.h"
 #include "triage/functions.h"
 #include "triage/rule.h"
 #include "triage/runtime.h"
-#include "triage/table.h"
 
 struct image {
     char *path;
@@ -19,7 +19,7 @@ struct image {
     uint64_t first_address, entry;
     uint64_t library_start; /* of that C library's code, or 0 if unknown */
     struct functions functions;
-    struct table places;
+    struct cache places;
 };
 
 struct place {
@@ -30,7 +30,7 @@ struct place {
     uint64_t callee; /* of that call, if it is direct */
 };
 
-/* Finds the image in the table, or opens and adds it. */
-struct image *image_get(struct table *images, const char *path);
-void image_free_all(struct table *images);
+/* Finds the image in the cache, or opens and adds it. */
+struct image *image_get(struct cache *images, const char *path);
+void image_free_all(struct cache *images);
 const struct place *image_place(struct image *image, uint64_t address);

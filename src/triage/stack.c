@@ -4,7 +4,7 @@
 #include <string.h>
 
 struct walk {
-    struct table *images;
+    struct cache *images;
     const struct stop *stop;
     struct machine machine;
     struct registers registers;
@@ -12,7 +12,7 @@ struct walk {
     bool certain; /* no step so far was a guess */
 };
 
-const struct place *stack_locate(struct step *step, struct table *images, const struct stop *stop,
+const struct place *stack_locate(struct step *step, struct cache *images, const struct stop *stop,
                                  uint64_t pc, bool exact)
 {
     const struct module *module = layout_find_code(&stop->layout, pc - !exact);
@@ -120,7 +120,7 @@ static void mark_cold_runtime(struct stack *stack)
         stack->steps[i].roles |= ROLE_RUNTIME;
 }
 
-void stack_unwind(struct stack *stack, struct table *images, const struct stop *stop, size_t wanted)
+void stack_unwind(struct stack *stack, struct cache *images, const struct stop *stop, size_t wanted)
 {
     struct walk walk = {images, stop, x86_machine(stop), .exact = true, .certain = true};
     uint64_t *values = walk.registers.values;
