@@ -1,3 +1,5 @@
-add_executable(bench-executors executors.c)
-target_link_libraries(bench-executors target)
-set_target_properties(bench-executors PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+foreach(name agreement executors)
+  add_executable(bench-${name} ${name}.c driver.c)
+  target_link_libraries(bench-${name} target model)
+  set_target_properties(bench-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+endforeach()

@@ -7,36 +7,22 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "driver.h"
 #include "target/scratch.h"
-#include "target/survey.h"
-#include "target/tunables.h"
-
-enum {
-    BATCH = 64
-};
-
-static void require(bool done, const struct error *error)
-{
-    if (!done) {
-        notice("%s", error->text);
-        exit(2);
-    }
-}
 
 /* No tracing, confinement, limits or cleaning: start it and wait, in a folder in memory. */
 static double bare_rate(const struct program *program, const struct input *input, double seconds)
 {
     struct error error;
     struct scratch scratch;
-    require(scratch_make(&scratch, &error), &error);
+    require(scratch_make(&scratch, &error), error.text);
     AUTO_FREE char *path = text_format("%s/input%s", scratch.path, input->extension);
-    require(file_save(path, input->data, input->size, false, &error), &error);
+    require(file_save(path, input->data, input->size, false, &error), error.text);
     AUTO_WORDS arguments = {0};
     LIST_EACH (word, &program->command) {
         AUTO_FREE char *filled = text_replace(*word, "@@", path);
@@ -72,10 +58,10 @@ static double executor_rate(struct target *target, const struct input *input,
     do {
         size_t count = runs < BATCH ? 1 : BATCH;
         count = target_run_batch(target, inputs, count, options, results, &error);
-        require(count, &error);
+        require(count, error.text);
         for (size_t i = 0; i < count; i++)
             require(results[i].end == RUN_EXITED && !results[i].status,
-                    &(struct error){"the input did not run cleanly"});
+                    "the input did not run cleanly");
         runs += (double)count;
         elapsed = clock_now() - start;
     } while (elapsed < seconds);
@@ -84,39 +70,24 @@ static double executor_rate(struct target *target, const struct input *input,
 
 int main(int count, char **words)
 {
-    require(count > 4, &(struct error){"usage: bench-executors SECONDS ROUNDS INPUT PROGRAM ARGS"});
+    require(count > 4, "usage: bench-executors SECONDS ROUNDS INPUT PROGRAM ARGS...");
     double seconds = strtod(words[1], NULL);
-    struct error error;
-    AUTO_BUFFER content = {0};
-    require(file_read(words[3], "the input", MAX_SEED_SIZE, &content, &error), &error);
-    const char *dot = strrchr(file_base_name(words[3]), '.');
-    struct input input = {.data = content.data, .size = content.size, .extension = dot ? dot : ""};
-
-    struct words command = {words + 4, (size_t)count - 4, 0};
-    struct program program;
-    struct survey survey;
-    struct run_options options = {.seconds = 1, .memory = 1024 * MEGABYTE};
-    require(program_init(&program, &command, NULL, &error) &&
-                target_survey(&program, &input, &options, NULL, &survey, &error),
-            &error);
-    require(survey.read_input, &(struct error){"the program never read its input"});
-    struct target *target = target_open(&(struct target_setup){.program = &program});
-
+    struct driver driver;
+    driver_open(&driver, words + 3);
+    struct run_options options = driver.options;
     for (long round = strtol(words[2], NULL, 10); round > 0; round--) {
-        printf("bare %f\n", bare_rate(&program, &input, seconds));
+        printf("bare %f\n", bare_rate(&driver.program, &driver.input, seconds));
         for (options.executor = 0; options.executor < EXECUTOR_COUNT; options.executor++) {
-            executor_rate(target, &input, &options, 0); /* leaves starting it out of the timing */
-            double rate = executor_rate(target, &input, &options, seconds);
+            executor_rate(driver.target, &driver.input, &options, 0); /* starts it, untimed */
+            double rate = executor_rate(driver.target, &driver.input, &options, seconds);
             const char *name = executor_names[options.executor];
-            const char *refusal = target_refusal(target, options.executor);
+            const char *refusal = target_refusal(driver.target, options.executor);
             if (refusal)
                 printf("%s refused %s\n", name, refusal);
             else
                 printf("%s %f\n", name, rate);
         }
     }
-    target_close(target);
-    survey_free(&survey);
-    program_free(&program);
+    driver_close(&driver);
     return 0;
 }

@@ -133,6 +133,8 @@ size_t target_run_batch(struct target *target, const struct input *inputs, size_
         if (target->refusals[executor])
             continue;
         enum attempt attempt = attempt_with(target, executor, &batch, error);
+        for (size_t i = 0; attempt == ATTEMPT_RAN && i < batch.count; i++)
+            runs[i].executor = executor;
         if (attempt == ATTEMPT_RAN || attempt == ATTEMPT_FAILED)
             return attempt == ATTEMPT_RAN ? batch.count : 0;
         if (attempt == ATTEMPT_REFUSED) {

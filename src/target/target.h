@@ -59,6 +59,7 @@ struct run {
     size_t caught_count;
     const struct stop *samples;
     size_t sample_count;
+    enum executor executor; /* that ran it in the end */
 };
 
 struct target_setup {

@@ -1,0 +1,71 @@
+"""The fast executors give what a fresh process gives, on programs written to leak state."""
+
+import json
+import subprocess
+
+import pytest
+
+from support import BUILD, PATIENCE
+
+MUTANTS = 400
+KINDS = "globals stack heap mappings descriptors signals registers folder seldom hangs".split()
+FAULTING = ("heap", "mappings", "signals", "hangs")
+
+
+@pytest.fixture
+def compare(tmp_path):
+    def run(executor, *command, size=16, mutants=MUTANTS):
+        """At ratio 0.5 the mutants are random bytes, whatever the seed."""
+        seed = tmp_path / "seed"
+        seed.write_bytes(bytes([255] * size))
+        words = [BUILD / "bench-agreement", executor, mutants, 0.5, seed, *command]
+        done = subprocess.run(
+            [*map(str, words)], capture_output=True, text=True, timeout=PATIENCE, cwd=tmp_path
+        )
+        assert done.returncode == 0, done.stderr
+        counts = json.loads(done.stdout)
+        assert counts["agree"] == mutants, done.stderr
+        return counts
+
+    return run
+
+
+@pytest.fixture
+def state(build):
+    return build("leaks/state", "-lm")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_snapshot_puts_state_back(compare, state, kind):
+    counts = compare("snapshot", state, kind, "@@")
+    assert counts["from_snapshot"] > 0.7 * MUTANTS
+    assert counts["abnormal"] or kind not in FAULTING
+
+
+@pytest.mark.parametrize("kind", ["descriptors", "folder", "signals", "always"])
+def test_fork_puts_state_back(compare, state, kind):
+    assert not compare("fork", state, kind, "@@")["refusal"]
+
+
+@pytest.mark.parametrize("flags", [["-static"], ["-no-pie", "-O2"]])
+@pytest.mark.parametrize("kind", ["globals", "heap", "signals"])
+def test_snapshot_of_other_builds(compare, build, kind, flags):
+    counts = compare("snapshot", build("leaks/state", "-lm", *flags), kind, "@@")
+    assert counts["from_snapshot"] > 0.7 * MUTANTS
+
+
+def test_file_calls_give_what_the_kernel_gives(compare, build):
+    counts = compare("snapshot", build("leaks/calls"), "@@", size=128, mutants=2000)
+    assert counts["from_snapshot"] > 1500
+
+
+def test_what_cannot_be_undone_drops_to_fork(compare, state):
+    counts = compare("snapshot", state, "always", "@@")
+    assert counts["from_snapshot"] == 0
+    assert "cannot be undone" in counts["refusal"]
+
+
+def test_scribbling_over_the_agent_costs_only_a_restart(compare, state):
+    counts = compare("snapshot", state, "scribble", "@@")
+    assert 0.5 * MUTANTS < counts["from_snapshot"] < MUTANTS
+    assert not counts["refusal"]
