@@ -6,6 +6,7 @@
 enum {
     EVENT_WORK = 4,
     DECODE_WORK = 64,
+    PROCESS_WORK = 1024,
     /* Little enough that memory cannot grow by more than a few megabytes in between. */
     WORK_BETWEEN_MEMORY_CHECKS = 1 << 16,
 };
@@ -129,7 +130,7 @@ void replay_events(struct replay *replay, const struct event *events, size_t cou
         if (event->kind == EVENT_PROCESS) {
             size_t known = replay->processes.count;
             switch_process(replay, event->value);
-            replay->work += EVENT_WORK * (replay->processes.count - known);
+            replay->work += PROCESS_WORK * (replay->processes.count - known);
         } else if (replay->process && follow_process(replay, replay->process, event)) {
             replay->work += EVENT_WORK;
         } else {

@@ -1,9 +1,13 @@
-/* Keeps Valgrind's core away from debugging information, by the linker's --wrap.
+/* Adjusts Valgrind's core by the linker's --wrap, mainly to keep it from debugging information.
  *
  * The tracer needs only the symbols in each module's own file. Reading DWARF is most of Valgrind's
  * start-up time, and fatal on the DWARF 5 that clang writes. Separate debugging files would make
  * the map depend on which packages are installed. */
-#include "tracer/tool.h"
+#include "tracer/core.h"
+
+#include "pub_tool_libcfile.h"
+#include "pub_tool_libcprint.h"
+#include "pub_tool_libcproc.h"
 
 Bool __real_vgModuleLocal_read_elf_debug_info(void *module);
 Bool __wrap_vgModuleLocal_read_elf_debug_info(void *module);
@@ -32,9 +36,30 @@ void *__wrap_vgModuleLocal_img_from_local_file(const HChar *path)
     return __real_vgModuleLocal_img_from_local_file(path);
 }
 
+/* The loader splits LD_PRELOAD at spaces and colons, so such a folder needs another name. */
+static HChar *preloadable(HChar *folder)
+{
+    static HChar alias[sizeof "/proc/self/fd/2147483647"];
+    Int fd = VG_(strpbrk)(folder, " :") ? VG_(fd_open)(folder, VKI_O_RDONLY, 0) : -1;
+    if (fd < 0)
+        return folder;
+    VG_(sprintf)(alias, "/proc/self/fd/%d", fd);
+    return alias;
+}
+
 HChar *__wrap_vgPlain_getenv(const HChar *name)
 {
-    return VG_(strcmp)(name, "DEBUGINFOD_URLS") ? __real_vgPlain_getenv(name) : NULL;
+    HChar *value = __real_vgPlain_getenv(name);
+    if (!value || !VG_(strcmp)(name, "DEBUGINFOD_URLS"))
+        return NULL;
+    return VG_(strcmp)(name, "VALGRIND_LIB") ? value : preloadable(value);
+}
+
+void core_restore_folder(void)
+{
+    const HChar *folder = __real_vgPlain_getenv("VALGRIND_LIB");
+    if (folder)
+        VG_(libdir) = folder;
 }
 
 void __wrap_vgModuleLocal_read_debuginfo_dwarf3(void)

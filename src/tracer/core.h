@@ -1,4 +1,4 @@
-/* Functions of Valgrind's core that its headers for tools leave out. */
+/* Where the tracer goes beyond Valgrind's interface for tools. */
 #pragma once
 
 #include "tracer/tool.h"
@@ -6,3 +6,6 @@
 /* Moves a descriptor to where the program can neither see nor close it. It closes on exec. */
 Int VG_(safe_fd)(Int fd);
 Int VG_(fcntl)(Int fd, Int command, Addr argument);
+
+/* Once the program is loaded, gives the core its folder's real name, to pass on across exec. */
+void core_restore_folder(void);

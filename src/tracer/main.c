@@ -8,6 +8,7 @@
 #include "pub_tool_options.h"
 #include "pub_tool_xarray.h"
 
+#include "tracer/core.h"
 #include "tracer/input.h"
 #include "tracer/instrument.h"
 #include "tracer/shadow.h"
@@ -92,6 +93,7 @@ static void start(void)
     tool.work_limit = work_limit;
     tool.memory_limit = memory_limit;
     threads_init();
+    core_restore_folder();
 
     /* A block must be one stretch of code that runs once, or branches go unseen. */
     VG_(clo_vex_control).guest_chase = False;
