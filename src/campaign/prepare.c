@@ -63,6 +63,8 @@ static enum verdict analyse(struct job *job, struct seed *seed, struct error *er
             analyst_warn_partial(&job->analyst, record->name, result.analysis.extent);
     } else {
         record->analysis = SEED_ANALYSIS_FAILED;
+        if (job->subject.program.sanitized && !job->subject.plain_build.path)
+            error_add_line(error, "--analyze-with PROGRAM names a plain build for the analysis.");
         if (!job->analyses_failed++)
             notice("the analysis failed, so going on with the range strategy: %s", error->text);
     }

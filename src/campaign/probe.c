@@ -9,7 +9,8 @@
 
 enum {
     SPAWN_REPEATS = 3, /* before a difference is laid at the other executor's door */
-    COST_RUNS = 3,     /* the first may start a process, and the second fault its pages in */
+    COST_ROUNDS = 3,
+    COST_BATCH = 16,
     FLIP_DOUBLINGS = 5
 };
 
@@ -142,16 +143,23 @@ enum verdict probe_checksum(struct runner *runner, const struct input *seed, int
 enum verdict probe_cost(struct runner *runner, const struct input *seed, double *cost,
                         struct error *error)
 {
+    /* The first run may start a process. A snapshot is timed by the clock, so after that a batch
+     * spreads the hand-over, and any wait for a processor, over many runs. */
+    struct input inputs[COST_BATCH];
+    struct run runs[COST_BATCH];
+    for (size_t i = 0; i < COST_BATCH; i++)
+        inputs[i] = *seed;
     *cost = INFINITY;
-    for (int i = 0; i < COST_RUNS; i++) {
-        struct outcome outcome;
-        enum verdict verdict = runner_try(runner, seed, runner->options.executor,
-                                          runner->options.seconds, &outcome, error);
-        if (verdict_halts(verdict))
-            return verdict;
-        *cost = fmin(*cost, outcome.seconds);
-        if (i && *cost > BATCH_TIME)
-            break;
+    for (int round = 0; round < COST_ROUNDS; round++) {
+        size_t count = (size_t)fmax(1, fmin(COST_BATCH, BATCH_TIME * LIMIT_FACTOR / *cost));
+        bool batch = round + 1 == COST_ROUNDS && runner->options.executor == EXECUTOR_SNAPSHOT;
+        double start = clock_now();
+        count = target_run_batch(runner->target, inputs, batch ? count : 1, &runner->options, runs,
+                                 error);
+        if (!count || runs[count - 1].end == RUN_CANCELLED)
+            return count ? VERDICT_CANCELLED : VERDICT_FAILED;
+        double each = (clock_now() - start) / (double)count;
+        *cost = fmin(*cost, runs->seconds > 0 ? runs->seconds : each);
     }
     return VERDICT_FINE;
 }

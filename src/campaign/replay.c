@@ -113,6 +113,8 @@ bool replay_open(struct replay *replay, const struct campaign_options *options,
         return false;
     }
     protection_warn();
+    AUTO_FREE char *command = text_command_line(&replay->settings.command);
+    notice("replaying with %s", command);
 
     const struct entry *first = replay->chosen.items[0];
     const struct seed_record *seed = record_find_seed(&replay->record, first->seed);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -15,14 +16,26 @@ static void note(struct database *database, int code)
     database->cause = sqlite3_system_errno(database->handle);
 }
 
+/* SQLite would resolve links by their text, and so miss a folder that is reached through
+ * /proc/PID/root, as one in a container is. */
+static int keep_path(sqlite3_vfs *system, const char *path, int size, char *out)
+{
+    (void)system;
+    return snprintf(out, (size_t)size, "%s", path) < size ? SQLITE_OK : SQLITE_CANTOPEN;
+}
+
 void database_open(struct database *database, const char *path, bool create)
 {
     *database = (struct database){.path = text_copy(path)};
+    database->system = *sqlite3_vfs_find(NULL);
+    database->system.zName = database->name = text_format("symfuzz-%p", (void *)database);
+    database->system.xFullPathname = keep_path;
+    sqlite3_vfs_register(&database->system, false);
     /* From the root, so that SQLite takes no name for a URI. A reader asks for writing too, to
      * roll back what a killed writer left; on a read-only folder it gets reading alone. */
     AUTO_FREE char *absolute = file_absolute(path);
     int flags = SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0);
-    note(database, sqlite3_open_v2(absolute, &database->handle, flags, NULL));
+    note(database, sqlite3_open_v2(absolute, &database->handle, flags, database->name));
     if (database->failure)
         return;
     sqlite3_busy_timeout(database->handle, DATABASE_PATIENCE * 1000);
@@ -36,6 +49,8 @@ void database_open(struct database *database, const char *path, bool create)
 void database_close(struct database *database)
 {
     sqlite3_close(database->handle);
+    sqlite3_vfs_unregister(&database->system);
+    free(database->name);
     free(database->path);
     *database = (struct database){0};
 }

@@ -7,9 +7,11 @@
 
 #include "base/error.h"
 
+/* It must not move while open. */
 struct database {
+    sqlite3_vfs system;
     sqlite3 *handle;
-    char *path;
+    char *path, *name;  /* of the file, and of `system` */
     int failure, cause; /* SQLite's code, and errno */
 };
 

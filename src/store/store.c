@@ -21,13 +21,13 @@ static bool load(struct database *database, const char *folder, struct record *r
 {
     AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
     struct stat status;
-    if (stat(path, &status) || access(path, R_OK))
+    if (lstat(path, &status) || access(path, R_OK))
         return FAIL(error,
                     "%s is not a campaign folder: cannot read %s: %s.\n"
                     "Name a folder that symfuzz wrote with -o.",
                     folder, path, strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return FAIL(error, "%s is damaged: it is not a file.\nUse another folder.", path);
+        return FAIL(error, "%s is damaged: it is not a plain file.\nUse another folder.", path);
     database_open(database, path, false);
     if (!schema_check(database, error))
         return false;
