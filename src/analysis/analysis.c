@@ -21,7 +21,7 @@ enum {
     RUN_SHARE = 8,
     LINEAGE_SHARE = 4, /* of the run's, beside Valgrind and the program */
     REPLAY_SHARE = 3,
-    MAP_SHARE = 7, /* with the replay's; the rest is for the model */
+    MAP_SHARE = 8, /* with the replay's; the rest is for what the allocator holds back */
 };
 
 enum {

@@ -7,6 +7,7 @@
 enum {
     RECENT_BITS = 16,    /* remembered updates: as many as stay in a processor's cache */
     LONGEST_QUEUE = 256, /* a function may never return */
+    MODEL_BYTES = 64,    /* what the model will need for each entry and each range of the map */
 };
 
 void predicate_init(struct predicate *predicate, struct sets *sets, uint32_t input_size)
@@ -91,10 +92,11 @@ static bool within_limits(const struct mapping *mapping)
 {
     const struct dependence_map *map = mapping->map;
     const struct sets *sets = mapping->predicate->sets;
-    size_t memory = predicate_memory(mapping->predicate) + sets->memory +
-                    table_memory(&mapping->placed) +
-                    map->entries.count * sizeof(struct dependence) +
-                    map->ranges.count * sizeof(struct byte_range);
+    size_t making =
+        predicate_memory(mapping->predicate) + sets->memory + table_memory(&mapping->placed);
+    size_t using = (map->entries.count + map->ranges.count) * MODEL_BYTES;
+    size_t memory = map->entries.count * sizeof(struct dependence) +
+                    map->ranges.count * sizeof(struct byte_range) + GREATER(making, using);
     return memory <= mapping->memory && sets->work <= mapping->work;
 }
 

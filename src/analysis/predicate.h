@@ -31,7 +31,7 @@ void predicate_delay(struct predicate *predicate, set_id bytes, set_id on);
 void predicate_flush(struct predicate *predicate);
 size_t predicate_memory(const struct predicate *predicate);
 /* Fills in the map from the first byte on. Returns false if it had to stop early, to keep the
- * predicate, the sets and the map within `memory` or the sets' work within `work`. */
+ * making and the use of the map within `memory`, or the sets' work within `work`. */
 bool predicate_to_map(struct predicate *predicate, size_t memory, uint64_t work,
                       struct dependence_map *map);
 void predicate_free(struct predicate *predicate);

@@ -59,6 +59,7 @@ static bool follow_thread(struct replay *replay, struct control *control, const 
     case EVENT_ASSIGN:
         if (!process_find_set(replay->process, event->value, options->input_size, &set))
             return false;
+        control_reach(control, event->address, event->size);
         predicate_delay(&replay->predicate, set, control_current(control));
         return true;
     default:

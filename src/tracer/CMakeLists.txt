@@ -20,14 +20,15 @@ target_link_options(tracer PRIVATE -static -no-pie -nodefaultlibs -nostartfiles 
                     -Wl,-Ttext-segment=${load_address})
 foreach(wrapped vgPlain_getenv vgModuleLocal_read_elf_debug_info vgModuleLocal_img_from_local_file
         vgModuleLocal_read_debuginfo_dwarf3 vgModuleLocal_read_callframe_info_dwarf3
-        vgModuleLocal_new_dwarf3_reader)
-  target_link_options(tracer PRIVATE -Wl,--wrap=${wrapped}) # see core.c
+        vgModuleLocal_new_dwarf3_reader guest_amd64_spechelper)
+  target_link_options(tracer PRIVATE -Wl,--wrap=${wrapped}) # see core.c and amd64.c
 endforeach()
 set_target_properties(tracer PROPERTIES OUTPUT_NAME symfuzz-${platform}
                       RUNTIME_OUTPUT_DIRECTORY ${HELPER_OUTPUT})
 
 add_library(tracer_preload MODULE preload.c)
-target_compile_options(tracer_preload PRIVATE -fno-tree-vectorize)
+# For size, so that each loop tests its bytes in one place: not in vectors, nor the first apart.
+target_compile_options(tracer_preload PRIVATE -Os -fno-tree-vectorize)
 target_link_options(tracer_preload PRIVATE -nodefaultlibs -Wl,-z,interpose,-z,initfirst)
 set_target_properties(tracer_preload PROPERTIES PREFIX "" OUTPUT_NAME vgpreload_symfuzz-${platform}
                       LIBRARY_OUTPUT_DIRECTORY ${HELPER_OUTPUT})

@@ -60,6 +60,7 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
         if (statement->tag == Ist_IMark) {
             instruction = statement->Ist.IMark.addr;
             block.size = (uint16_t)(instruction + statement->Ist.IMark.len - block.start);
+            plan.progress = block.size;
             atomic = false;
         } else if (statement->tag == Ist_CAS) {
             atomic = true; /* its exit is VEX's way to retry, not the program's choice */

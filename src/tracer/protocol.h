@@ -24,7 +24,9 @@ enum event_kind {
      * EVENT_BRANCH it had made by then. Otherwise it is TRACE_FIRST_RUN. */
     EVENT_VISIT,
     EVENT_BRANCH, /* the instruction at `address` chose its way by the bytes in set `value` */
-    EVENT_ASSIGN, /* a register received something made of the bytes in set `value` */
+    /* After `size` bytes of code at `address`, a register received something made of set `value`.
+     * The size is 0 if the code is a callee's that has not been entered. */
+    EVENT_ASSIGN,
     EVENT_OUT_OF_WORK,
     EVENT_OUT_OF_MEMORY,
 };

@@ -38,9 +38,6 @@ static void load(const struct step *step, Addr address, set_id *out)
     } else {
         shadow_load(address, step->size, out);
     }
-    if (tool.assign)
-        for (size_t i = 0; i < step->size; i++)
-            threads_assign(out[i]);
 }
 
 static void store(const struct step *step, Addr address)
@@ -93,7 +90,7 @@ static void permute(const struct step *step, const uint8_t *lane_numbers, set_id
     }
 }
 
-static void run_step(const struct step *step)
+static void run_step(const struct block *block, const struct step *step)
 {
     const uint64_t *value = &recipe_values[step->value];
     set_id *out = &cells[step->out];
@@ -109,6 +106,10 @@ static void run_step(const struct step *step)
         break;
     case STEP_STORE:
         store(step, *value);
+        break;
+    case STEP_ASSIGN:
+        for (size_t i = 0; i < step->count; i++)
+            threads_assign(block, step->value, cells[step->operands[i]]);
         break;
     case STEP_SELECT:
         select_one(step, (uint8_t)*value, out);
@@ -140,9 +141,6 @@ static void write_registers(const struct recipe *recipe)
     cells_tainted |= tainted;
     for (size_t i = 0; i < recipe->write_count; i++)
         *(struct word *)&cells[recipe->word_writes[i].offset] = words[i];
-    for (size_t i = 0; tool.assign && i < recipe->write_count; i++)
-        for (size_t j = 0; j < WORD_BYTES; j++)
-            threads_assign(words[i].sets[j]);
 }
 
 static bool meets_lineage(const struct recipe *recipe)
@@ -169,10 +167,9 @@ static void erase_outputs(const struct recipe *recipe)
 void recipe_run(struct recipe *recipe, Addr sp)
 {
     set_id condition = SET_EMPTY;
-    threads_visit(&recipe->block);
     if (tool.active && meets_lineage(recipe)) {
         for (size_t i = 0; i < recipe->step_count; i++)
-            run_step(&recipe->steps[i]);
+            run_step(&recipe->block, &recipe->steps[i]);
         condition = cells[recipe->condition];
         write_registers(recipe);
         tool.work += 4 * (uint64_t)(recipe->step_count + recipe->write_count);

@@ -11,6 +11,7 @@ enum step_kind {
     STEP_CARRY,        /* two numbers: each byte gets the bytes of both up to its own */
     STEP_LOAD,         /* from the value; the operands, if any, are the address's cells */
     STEP_STORE,        /* to the value */
+    STEP_ASSIGN,       /* of the operands; `value` is how far the block has got, in bytes */
     STEP_SELECT,       /* the first number if the value is true, else the second; a condition */
     STEP_SHIFT_LEFT,   /* a number, by the value; the amount's cell */
     STEP_SHIFT_RIGHT,  /* the same */

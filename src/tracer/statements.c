@@ -27,11 +27,20 @@ static struct value get(const struct plan *plan, int offset, int size)
     return value;
 }
 
+static struct value assign(struct plan *plan, struct value value)
+{
+    if (tool.assign)
+        plan_step(plan, (struct step){.kind = STEP_ASSIGN, .value = plan->progress}, &value, NULL,
+                  NULL);
+    return value;
+}
+
 /* After alloca(length), lineage on the stack pointer would reach every local variable. */
 static void put(struct plan *plan, int offset, struct value value)
 {
     if (offset == REGISTER_SP || offset == REGISTER_PC || offset == REGISTER_FLAGS_KIND)
         return;
+    assign(plan, value);
     for (int i = 0; i < value.size; i++)
         plan->registers[offset + i] = value.bytes[i];
 }
@@ -112,7 +121,8 @@ static struct value evaluate(struct plan *plan, const IRExpr *expression, int si
         return load(plan, x87_address(plan, is->GetI.descr, is->GetI.ix, is->GetI.bias), size,
                     plan_empty(0));
     case Iex_Load:
-        return load(plan, is->Load.addr, size, plan_atom(plan, is->Load.addr));
+        /* VEX may have dropped the write to a register that the block soon overwrites. */
+        return assign(plan, load(plan, is->Load.addr, size, plan_atom(plan, is->Load.addr)));
     case Iex_Unop:
         return operations_plan(plan, is->Unop.op, &is->Unop.arg, 1, size);
     case Iex_Binop:

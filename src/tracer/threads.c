@@ -78,7 +78,7 @@ static void switch_to(ThreadId id)
         push_frame(0);
 }
 
-void threads_visit(struct block *block)
+static void visit(struct block *block)
 {
     struct moment now = top->now, *before = block->branch_ran;
     if (now.branches && (block->ran.call != now.call || block->ran.branches != now.branches)) {
@@ -91,8 +91,9 @@ void threads_visit(struct block *block)
         *before = now;
 }
 
-void threads_finish(const struct block *block, set_id condition, Addr sp)
+void threads_finish(struct block *block, set_id condition, Addr sp)
 {
+    visit(block);
     if (condition) {
         if (!top->now.branches++) {
             send((struct event){.kind = EVENT_ENTER});
@@ -107,7 +108,7 @@ void threads_finish(const struct block *block, set_id condition, Addr sp)
         push_frame(sp);
 }
 
-void threads_assign(set_id set)
+void threads_assign(const struct block *block, uint16_t progress, set_id set)
 {
     static struct {
         set_id set;
@@ -119,7 +120,8 @@ void threads_assign(set_id set)
         return;
     recent[slot].set = set;
     recent[slot].path_events = path_events;
-    send((struct event){.kind = EVENT_ASSIGN, .value = stream_name_set(set)});
+    send((struct event){EVENT_ASSIGN, top->now.branches ? progress : 0, stream_name_set(set),
+                        block->start});
     tool.work += EVENT_WORK;
 }
 

@@ -22,8 +22,7 @@ struct block {
 void threads_init(void);
 /* In the child of a fork, once the stream has started anew. */
 void threads_after_fork(ThreadId id);
-/* The running thread has entered the block. */
-void threads_visit(struct block *block);
+/* The running thread has made an assignment, `progress` bytes into the block. */
+void threads_assign(const struct block *block, uint16_t progress, set_id set);
 /* It has come to the block's end, with this stack pointer and a choice of way made by this set. */
-void threads_finish(const struct block *block, set_id condition, Addr sp);
-void threads_assign(set_id set);
+void threads_finish(struct block *block, set_id condition, Addr sp);

@@ -1,5 +1,6 @@
 """`symfuzz analyze` on programs whose dependence is known."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -164,6 +165,7 @@ def test_the_assign_rule(symfuzz: Symfuzz, build: Compiler) -> None:
 LINEAGE = {
     "arithmetic": groups({1, 4}),
     "masks": groups({2}, {7}, {11}),
+    "comparisons": groups({0, 1, 2, 3}, {4, 5, 6, 7}),
     "variable_shift": groups({2}),
     "overwritten": groups({5}),
     "conditional_move": groups({0, 2}),
@@ -206,14 +208,13 @@ def test_the_user_s_valgrind_options_are_ignored(symfuzz: Symfuzz, build: Compil
 
 @pytest.mark.parametrize("size", [5 * MEGABYTE, 50 * MEGABYTE])
 def test_a_memory_budget_cuts_at_one_point(symfuzz: Symfuzz, build: Compiler, size: int) -> None:
-    options = ("--analysis-memory", 160, "--analysis-time", "1h")
-    first, second = (
-        analyze(symfuzz, b"a" * size, build("analysis/large"), "@@", options=options)
-        for _ in range(2)
-    )
-    assert first["partial"]
-    assert first["dependence"][1000] == {"bytes": [1000, 1000], "on": [[0, 0], [1000, 1000]]}
-    assert first == second
+    seed = symfuzz.write("seed.bin", b"a" * size)
+    command = ("analyze", "-i", seed, "--json", "--analysis-memory", 160, "--analysis-time", "1h")
+    outputs = {symfuzz(*command, "--", build("analysis/large"), "@@").stdout for _ in range(2)}
+    assert len(outputs) == 1
+    result = json.loads(outputs.pop())
+    assert result["partial"]
+    assert result["dependence"][1000] == {"bytes": [1000, 1000], "on": [[0, 0], [1000, 1000]]}
 
 
 def test_a_time_budget_leaves_a_partial_map(symfuzz: Symfuzz, build: Compiler) -> None:

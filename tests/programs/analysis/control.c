@@ -179,6 +179,7 @@ static void assignment(void)
 {
     if (in[0] == 'a')
         outcome = in[1];
+    outcome = in[2];
 }
 
 static void crash(void)

@@ -26,6 +26,12 @@ static void masks(void)
     TEST((uint8_t)__builtin_bswap32(word_at(8)));
 }
 
+static void comparisons(void)
+{
+    TEST((int32_t)word_at(0) < 0);
+    TEST(word_at(4) < 0x10000);
+}
+
 static void variable_shift(void)
 {
     volatile int bits = 16;
@@ -152,6 +158,7 @@ static void stream(void)
     TEST(getc(file) + in[1]);
 }
 
-MAIN(CASE(arithmetic), CASE(masks), CASE(variable_shift), CASE(overwritten), CASE(conditional_move),
-     CASE(floating), CASE(atomic), CASE(copies), CASE(vectors), CASE(wide_vectors), CASE(tables),
-     CASE(strings), CASE(signature), CASE(allocation), CASE(stack_allocation), CASE(stream))
+MAIN(CASE(arithmetic), CASE(masks), CASE(comparisons), CASE(variable_shift), CASE(overwritten),
+     CASE(conditional_move), CASE(floating), CASE(atomic), CASE(copies), CASE(vectors),
+     CASE(wide_vectors), CASE(tables), CASE(strings), CASE(signature), CASE(allocation),
+     CASE(stack_allocation), CASE(stream))
