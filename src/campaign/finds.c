@@ -145,9 +145,13 @@ static enum verdict minimize(struct worker *worker, struct entry *entry, struct 
     struct input input = {start.data, start.size, .extension = entry->extension};
     AUTO_BUFFER result = {0};
     bool finished = true;
+    /* Many tries hang. For a crash that is itself slow, triage turns to its long limit. */
+    if (seed && seed->state == SEED_GOOD)
+        worker->runner.options.seconds = job_short_limit(job, seed->cost);
     if (verdict == VERDICT_FOUND)
         verdict = triage_minimize(worker->runner.triage, &input, seed ? &goal : NULL,
                                   end - clock_now(), &entry->finding, &result, &finished, error);
+    worker->runner.options = job_run_options(job);
     if (verdict_halts(verdict))
         return verdict;
     entry->minimized = finished;

@@ -73,14 +73,10 @@ static enum verdict fill_batch(struct fuzzer *fuzzer, struct range runs, size_t 
 
 static double batch_limit(const struct fuzzer *fuzzer, size_t count)
 {
-    double full = fuzzer->worker->runner.options.seconds, cost = 0;
+    double cost = 0;
     for (size_t i = 0; i < count; i++)
         cost = GREATER(cost, fuzzer->slots[i].seed->cost);
-    /* A seed's cost was measured on the first executor; a slower one needs the full limit. */
-    bool measured = fuzzer->worker->runner.options.executor == fuzzer->worker->job->first_executor;
-    return fuzzer->worker->job->exact || !measured
-               ? full
-               : fmin(full, fmax(LEAST_SHORT_LIMIT, cost * LIMIT_FACTOR));
+    return job_short_limit(fuzzer->worker->job, cost);
 }
 
 /* Only the last run that the target returns can be of interest. */

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "base/clock.h"
+#include "base/tunables.h"
 #include "campaign/cores.h"
 
 static const struct part *own_part(const struct record *record)
@@ -173,6 +174,14 @@ struct run_options job_run_options(struct job *job)
 {
     return (struct run_options){
         .executor = job->executor, .seconds = job->run_seconds, .memory = job->run_memory};
+}
+
+double job_short_limit(struct job *job, double cost)
+{
+    /* Costs were measured on the first executor, and say little about a slower one. */
+    if (job->exact || job->executor != job->first_executor)
+        return job->run_seconds;
+    return fmin(job->run_seconds, fmax(LEAST_SHORT_LIMIT, cost * LIMIT_FACTOR));
 }
 
 void job_raise_limits(struct job *job, double seconds, size_t memory)

@@ -48,6 +48,8 @@ void job_close(struct job *job);
 
 /* The executor and the full limits, as they are now. */
 struct run_options job_run_options(struct job *job);
+/* The time that a mutant first gets, if one run of its seed costs this much. */
+double job_short_limit(struct job *job, double cost);
 /* Makes room for runs that use this much, unless the user has set the limits. */
 void job_raise_limits(struct job *job, double seconds, size_t memory);
 /* Moves to the next slower executor and says why, unless another worker already has. */

@@ -37,8 +37,11 @@ static void tell_ratio(const struct job *job, const struct seed_record *seed)
     uint64_t bits = seed->size * 8;
     double ratio = model_ratio(bits, seed->mean_dependence);
     if (job->seeds.count <= FEW_SEEDS)
-        notice("%s: mean dependence %.1f, so ratio %.4g: %" PRIu64 " of its %" PRIu64 " bits.",
-               seed->name, seed->mean_dependence, ratio, model_flips(bits, ratio), bits);
+        notice("%s: mean dependence %.1f, so ratio %.4g: %" PRIu64 " of its %" PRIu64 " bits.%s",
+               seed->name, seed->mean_dependence, ratio, model_flips(bits, ratio), bits,
+               ratio > 0.5 ? "\nThe program looks at little of this seed. A smaller one, or "
+                             "--strategy range, may find more."
+                           : "");
 }
 
 static enum verdict analyse(struct job *job, struct seed *seed, struct error *error)
@@ -51,6 +54,13 @@ static enum verdict analyse(struct job *job, struct seed *seed, struct error *er
         return VERDICT_FINE;
     bool made =
         analyst_measure(&job->analyst, subject_traced(&job->subject), &input, &result, error);
+    /* An empty map would have every bit flipped, and so give the same mutant for ever. */
+    if (made && !result.analysis.map.entries.count)
+        made =
+            FAIL(error, "it saw no branch on a byte of %s%s", record->name,
+                 result.analysis.extent == ANALYSIS_WHOLE
+                     ? "."
+                     : " within its budget.\n--analysis-time and --analysis-memory give it more.");
     dependence_map_free(&result.analysis.map);
     if (*job->options->stop)
         return VERDICT_CANCELLED;

@@ -8,14 +8,14 @@ static atomic_bool stop; /* a signal handler can reach nothing else */
 
 static void on_signal(int signal)
 {
-    if (signal != SIGXFSZ)
+    if (signal != SIGPIPE && signal != SIGXFSZ)
         stop = true;
 }
 
 atomic_bool *interrupt_catch(void)
 {
-    /* A closed pipe ends the job as Ctrl-C does. A file size limit then fails the write with a
-     * message. Neither is set to be ignored, which the program under test would inherit. */
+    /* The last two only make a write fail, with a message. They are not set to be ignored, since
+     * the program under test would inherit that. */
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ};
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
         struct sigaction old, action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};

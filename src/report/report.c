@@ -63,7 +63,7 @@ static const char *strategy_used(const struct record *record)
     enum seed_analysis best = SEED_NOT_ANALYSED;
     LIST_EACH (seed, &record->seeds)
         best = GREATER(best, seed->analysis);
-    const char *name = record->settings.strategy ? record->settings.strategy : "none";
+    const char *name = record->settings.strategy;
     return best == SEED_ANALYSIS_FAILED && !strcmp(name, strategy_paper.name) ? strategy_range.name
                                                                               : name;
 }
@@ -76,7 +76,12 @@ bool report_load(struct report *report, const char *folder, const struct known *
     if (!store_read(folder, &report->record, error))
         return false;
     const struct settings *settings = &record->settings;
-    report->executor = text_printable(settings->executor ? settings->executor : "none");
+    if (!settings->command.count)
+        return FAIL(error,
+                    "%s holds no results: no campaign in it has passed its start-up check.\nWait "
+                    "for that, or run the fuzz command again.",
+                    folder);
+    report->executor = text_printable(settings->executor);
     report->strategy = text_printable(strategy_used(record));
     report->command = text_command_line(&settings->command);
     report->merged = !settings->part || record->parts.count > 1;

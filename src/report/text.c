@@ -107,10 +107,7 @@ static void add_shards(struct buffer *out, const struct shard_list *shards, cons
 void report_text(const struct report *report, FILE *out)
 {
     AUTO_BUFFER text = {0};
-    if (report->record.settings.command.count)
-        add_totals(&text, report);
-    else
-        buffer_printf(&text, "The campaign has not yet passed its start-up check.\n");
+    add_totals(&text, report);
     add_list(&text, report, FINDING_CRASH, "Bugs, the worst first");
     add_list(&text, report, FINDING_HANG, "Hangs");
     add_list(&text, report, FINDING_OUT_OF_MEMORY, "Out of memory");
