@@ -61,10 +61,12 @@ static void judge(struct comparison *comparison, const struct input *input, stru
             slow = run_once(comparison, input, comparison->spawn, patience);
     }
     comparison->abnormal += slow.end != RUN_EXITED;
+    bool steady = true;
+    for (int again = 0; again < 2 && steady && !same(fast, slow); again++)
+        steady = same(slow, run_once(comparison, input, comparison->spawn, patience));
     if (same(fast, slow))
         comparison->agree++;
-    else if (!same(slow, run_once(comparison, input, comparison->spawn, patience)) ||
-             !same(slow, run_once(comparison, input, comparison->spawn, patience)))
+    else if (!steady)
         comparison->unsteady++;
     else
         fprintf(stderr,

@@ -3,6 +3,7 @@
  *     bench-executors SECONDS ROUNDS INPUT PROGRAM ARGS...
  *
  * Prints one line for each round and contender: its name and rate, or "refused" and the reason. */
+#include <assert.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -28,6 +29,7 @@ static double bare_rate(const struct program *program, const struct input *input
         AUTO_FREE char *filled = text_replace(*word, "@@", path);
         words_add(&arguments, filled);
     }
+    assert(arguments.items);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, scratch.path);

@@ -6,9 +6,9 @@
 
 /* An open file, which duplicated descriptors share. */
 struct description {
-    unsigned references;
     struct file *file; /* NULL if the kernel keeps it */
     long real;
+    unsigned references;
     int flags;
     uint64_t offset;
     bool is_original, is_channel;

@@ -56,7 +56,7 @@ long io_transfer(struct call *call)
             (uint64_t)(reads ? file_read(file, piece->iov_base, piece->iov_len, offset + done)
                              : file_write(file, piece->iov_base, piece->iov_len, offset + done));
     }
-    if (!placed && !file_is_device(file))
+    if (done && !placed && !file_is_device(file))
         description->offset = offset + done;
     return (long)done;
 }

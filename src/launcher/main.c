@@ -37,7 +37,7 @@ static int become_program(void *argument)
     _exit(127);
 }
 
-static void lower_limit(int resource, rlim_t value)
+static void lower_limit(unsigned resource, rlim_t value)
 {
     struct rlimit limit;
     if (!getrlimit(resource, &limit) && value <= limit.rlim_max)

@@ -289,14 +289,14 @@ static void on_tick(struct pursuit *pursuit, double now)
     pursuit->ticks++;
     meter_read(&pursuit->meter, pursuit->tree, now);
     double used = pursuit->meter.cpu + pursuit->meter.asleep;
-    if (pursuit->root_gone && !pursuit->deadline)
+    if (pursuit->root_gone && pursuit->deadline == 0)
         pursuit->deadline = used + STRAGGLER_TIME;
 
     if (stop && atomic_load(stop))
         finish(pursuit, RUN_CANCELLED);
     else if (has_flooded_folder(pursuit))
         finish(pursuit, RUN_FLOODED);
-    else if (pursuit->deadline)
+    else if (pursuit->deadline > 0)
         pursuit->over = (pursuit->held ? now : used) > pursuit->deadline;
     else
         check_limits(pursuit);

@@ -1,5 +1,6 @@
 #include "target/target.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -130,6 +131,7 @@ size_t target_run_batch(struct target *target, const struct input *inputs, size_
     if (options->sample)
         executor = LESSER(executor, EXECUTOR_FORK);
     for (;; executor--) {
+        assert(executor < EXECUTOR_COUNT); /* spawn turns nothing down */
         if (target->refusals[executor])
             continue;
         enum attempt attempt = attempt_with(target, executor, &batch, error);

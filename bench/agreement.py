@@ -1,0 +1,51 @@
+#!/usr/bin/env python3
+"""How often `snapshot` and `spawn` give one outcome, on mutants at ratio 0.004.
+
+agreement.c has the method. Differences are printed to standard error.
+"""
+
+import argparse
+import json
+import sys
+from typing import Any
+
+import programs
+import table
+from cost import BUILD
+from fuzzers import Trial, on_cores, trial_folder, usable_cores
+
+# A program whose seed takes longer than this gets a tenth of the mutants.
+SLOW = 0.04
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("programs", nargs="*", help="all by default")
+    parser.add_argument("--mutants", type=int, default=10_000)
+    options = parser.parse_args()
+
+    def compare(program: programs.Program, core: int) -> Any:
+        with trial_folder() as folder:
+            trial = Trial(program, folder, 0, (core,))
+            cost = min(trial.execute(program.command(program.seed)) for _ in range(3))
+            mutants = options.mutants // 10 if cost > SLOW else options.mutants
+            trial.execute([BUILD / "bench-agreement", "snapshot", mutants, 0.004, program.seed,
+                           *program.argv])
+            *differences, counts = trial.log().splitlines()
+            if not counts.startswith("{"):
+                raise trial.failure("bench-agreement")
+        for line in differences:
+            print(f"{program.name}: {line}", file=sys.stderr)
+        return json.loads(counts)
+
+    table.header("program", "mutants", "run by the snapshot", "crash or hang",
+                 "`spawn` differs from itself", "differ", "agreement")
+    chosen = programs.load(options.programs)
+    for program, counts in zip(chosen, on_cores(compare, chosen, usable_cores())):
+        steady = counts["mutants"] - counts["unsteady"]
+        table.row(program.name, counts["mutants"], counts["from_snapshot"], counts["abnormal"],
+                  counts["unsteady"], steady - counts["agree"], f"{counts['agree'] / steady:.2%}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,137 @@
+"""One timed trial of symfuzz, zzuf or AFL++ on one program, confined and on chosen cores."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+from typing import TypeVar
+
+from cost import BUILD
+from programs import Program
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+AFL_SETTINGS = {
+    "AFL_NO_UI": "1",
+    "AFL_NO_AFFINITY": "1",
+    "AFL_SKIP_CPUFREQ": "1",
+    "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    program: Program
+    folder: Path  # empty at the start; the fuzzer's output is left in out/
+    seconds: float
+    cores: tuple[int, ...]
+
+    def execute(self, command: Sequence[object], settings: dict[str, str] | None = None) -> float:
+        """Runs a command with its output in the file `log`, and returns how long it took."""
+        pinned = ["taskset", "-c", ",".join(map(str, self.cores)), *map(str, command)]
+        environment = {**os.environ, **self.program.environment, **(settings or {})}
+        start = time.monotonic()
+        with open(self.folder / "log", "wb") as log:
+            subprocess.run(pinned, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL,
+                           stdout=log, stderr=log)
+        return time.monotonic() - start
+
+    def confined(self, command: Sequence[object]) -> list[object]:
+        """For a fuzzer that confines nothing itself: no network, and no writes outside."""
+        return ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
+                "--bind", self.folder, self.folder, "--unshare-net", "--unshare-pid",
+                "--unshare-ipc", "--die-with-parent", "--new-session", "--", *command]
+
+    def copy_seed(self) -> Path:
+        (self.folder / "in").mkdir(exist_ok=True)
+        return Path(shutil.copy(self.program.seed, self.folder / "in"))
+
+    def log(self) -> str:
+        return (self.folder / "log").read_text(errors="replace")
+
+    def failure(self, fuzzer: str) -> SystemExit:
+        return SystemExit(f"{fuzzer} failed on {self.program.name}:\n{self.log()[-2000:]}")
+
+
+@contextmanager
+def trial_folder() -> Iterator[Path]:
+    """In memory, as every fuzzer's manual advises."""
+    with tempfile.TemporaryDirectory(prefix="trial-", dir="/dev/shm") as folder:
+        yield Path(folder)
+
+
+def symfuzz(trial: Trial, *options: object) -> float:
+    """Each of these returns runs per second of the whole command, start-up included."""
+    elapsed = trial.execute([BUILD / "symfuzz", "fuzz", "-i", trial.program.seed, "-o", "out",
+                             "--time", trial.seconds, "-j", len(trial.cores), *options,
+                             "--", *trial.program.argv])
+    report = subprocess.run([BUILD / "symfuzz", "report", trial.folder / "out", "--json"],
+                            capture_output=True)
+    if report.returncode == 2:
+        raise trial.failure("symfuzz")
+    return float(json.loads(report.stdout)["runs"]) / elapsed
+
+
+def zzuf(trial: Trial, ratio: str) -> float:
+    """zzuf measures no limit itself, so it gets symfuzz's rule: ten times the seed, or 100 ms."""
+    command = trial.program.command(trial.copy_seed())
+    limit = max(0.1, 10 * min(trial.execute(trial.confined(command)) for _ in range(3)))
+    elapsed = trial.execute(trial.confined(
+        ["zzuf", "-s", "0:", "-r", ratio, "-t", trial.seconds, "-U", f"{limit:.3f}", "-C", 0,
+         "-S", "-q", "-v", "-I", "/in/", *command]))
+    runs = trial.log().count("]: launched")
+    if not runs:
+        raise trial.failure("zzuf")
+    return runs / elapsed
+
+
+def afl_folder() -> Path | None:
+    """An AFL++ with QEMU mode, if AFL_PATH names one."""
+    folder = Path(os.environ.get("AFL_PATH") or "/nonexistent")
+    return folder if (folder / "afl-qemu-trace").exists() else None
+
+
+def afl(trial: Trial, fuzzer: Path, *options: object,
+        settings: dict[str, str] | None = None) -> float:
+    seed = trial.copy_seed()
+    elapsed = trial.execute(
+        trial.confined([fuzzer, "-i", "in", "-o", "out", "-V", round(trial.seconds),
+                        "-e", seed.suffix[1:], *options, "--", *trial.program.argv]),
+        {**AFL_SETTINGS, **(settings or {})})
+    statistics = trial.folder / "out" / "default" / "fuzzer_stats"
+    runs = statistics.exists() and re.search(r"execs_done *: (\d+)", statistics.read_text())
+    if not runs:
+        raise trial.failure("afl-fuzz")
+    return int(runs[1]) / elapsed
+
+
+def usable_cores() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
+
+
+def on_cores(work: Callable[[Item, int], Outcome], items: Iterable[Item],
+             cores: Sequence[int]) -> Iterator[Outcome]:
+    """Gives work(item, core) for each item in order, with one at a time on each core."""
+    free: SimpleQueue[int] = SimpleQueue()
+    for core in cores:
+        free.put(core)
+
+    def with_core(item: Item) -> Outcome:
+        core = free.get()
+        try:
+            return work(item, core)
+        finally:
+            free.put(core)
+
+    with ThreadPoolExecutor(len(cores)) as pool:
+        yield from pool.map(with_core, items)
