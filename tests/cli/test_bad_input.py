@@ -1,7 +1,7 @@
 """A mistake gets status 2, its cause and a remedy, and harms nothing."""
 
 import os
-import shutil
+import tempfile
 
 import pytest
 
@@ -77,13 +77,12 @@ def test_seed_over_the_size_limit(fuzz, refusal):
     assert "256 MB" in refusal()
 
 
-def test_more_seeds_than_the_limit(refusal, tmp_path):
-    (tmp_path / "seeds").mkdir()
-    for number in range(100_001):
-        with open(f"{tmp_path}/seeds/{number}", "wb", buffering=0) as seed:
-            seed.write(b"%d" % number)
-    message = refusal(i="seeds")
-    shutil.rmtree(tmp_path / "seeds")
+def test_more_seeds_than_the_limit(refusal):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as seeds:
+        for number in range(100_001):
+            with open(f"{seeds}/{number}", "wb", buffering=0) as seed:
+                seed.write(b"%d" % number)
+        message = refusal(i=seeds)
     assert "100000" in message.replace(",", "")
 
 

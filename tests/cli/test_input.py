@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import tempfile
 
 import pytest
 
@@ -156,3 +157,13 @@ def test_folder_of_seeds_with_empty_files_duplicates_and_odd_names(fuzz, symfuzz
     outcome = fuzz(build("reader"), "plain", "@@", i="seeds")
     assert len(outcome.report["seeds"]) == len(names)
     assert "2 empty" in outcome.stderr and "3 duplicate" in outcome.stderr
+
+
+def test_folder_of_10000_seeds(fuzz, build):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        os.mkdir(f"{folder}/seeds")
+        for number in range(10_000):
+            with open(f"{folder}/seeds/{number}.dat", "wb") as seed:
+                seed.write(SEED + b"%d" % number)
+        report = fuzz(build("reader"), "plain", "@@", i=f"{folder}/seeds", o=f"{folder}/out").report
+    assert (len(report["seeds"]), report["runs"]) == (10_000, RUNS)

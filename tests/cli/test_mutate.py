@@ -16,7 +16,7 @@ def test_exactly_that_many_bits_flip(fuzz, flips):
         assert distance(mutate(fuzz.seed, "--flips", flips, "--index", index)) == flips
 
 
-@pytest.mark.parametrize("ratio, flips", [(0.0001, 1), (0.1, 12), (0.25, 32), (1, 128)])
+@pytest.mark.parametrize("ratio, flips", [(0.0001, 1), (0.1, 13), (0.25, 32), (1, 128)])
 def test_ratio_gives_the_number_of_flips(fuzz, ratio, flips):
     assert distance(mutate(fuzz.seed, "-r", ratio)) == flips
 

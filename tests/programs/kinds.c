@@ -54,12 +54,16 @@ static void recurse(void)
     descend(0);
 }
 
+static void fill(char *target)
+{
+    for (int at = 0; at < 256; at++)
+        target[at] = (char)input[at % INPUT_SIZE];
+}
+
 static void smash_stack(void)
 {
     char name[8];
-    char *volatile target = name;
-    for (int at = 0; at < 256; at++)
-        target[at] = (char)input[at % INPUT_SIZE];
+    fill(name);
 }
 
 static void free_twice(void)
