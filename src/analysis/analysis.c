@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "analysis/replay.h"
@@ -12,6 +13,9 @@
  * The tracer and the replay each get this much for a second, which is what a slow processor does
  * in a fraction of one. The clock only stops what is left: slower machines, and waiting. */
 #define WORK_PER_SECOND 30e6
+/* The run's own clock leaves out waiting for a processor, so that a busy machine gives the same
+ * map. This many times the budget on the wall clock ends it all the same. */
+#define BUSY_ALLOWANCE 4
 /* A longer budget is as good as none, and would overflow. */
 #define LONGEST_BUDGET 1e9
 
@@ -115,7 +119,8 @@ bool analysis_run(const struct program *program, const struct input *seed,
     *result = (struct analysis){0};
     if (!can_trace(program, error))
         return false;
-    double seconds = LESSER(options->seconds, LONGEST_BUDGET), deadline = clock_now() + seconds;
+    double seconds = LESSER(options->seconds, LONGEST_BUDGET);
+    double deadline = clock_now() + BUSY_ALLOWANCE * seconds;
     uint64_t work = (uint64_t)(seconds * WORK_PER_SECOND);
     size_t share = options->memory / SHARES;
 
@@ -134,6 +139,12 @@ bool analysis_run(const struct program *program, const struct input *seed,
         return FAIL(error,
                     "the trace of %s is damaged: the program may have overwritten the tracer.\n"
                     "Try another seed, or choose a ratio with -r.",
+                    program->command.items[0]);
+
+    if (trace.signal == SIGILL)
+        return FAIL(error,
+                    "%s stopped at an instruction that Valgrind cannot run, such as AVX-512.\n"
+                    "Analyze a build made without -march=native, or choose a ratio with -r.",
                     program->command.items[0]);
 
     bool read_input = replay.processes.count;

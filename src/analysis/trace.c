@@ -70,7 +70,7 @@ static void *run_program(void *argument)
     trace->ran = target_run(target, trace->seed, &trace->limits, &run, &trace->error);
     if (trace->ran) {
         trace->end = run.end;
-        trace->status = run.status;
+        trace->signal = run.end == RUN_SIGNALLED && run.last ? run.last->signal : 0;
         target_output(target, KEPT_OUTPUT, &trace->output);
     }
     target_close(target);

@@ -18,7 +18,7 @@ struct trace {
 
     /* The outcome, once trace_finish has returned true. */
     enum run_end end;
-    int status;
+    int signal; /* that ended it, or 0 */
     struct buffer output;
 
     const struct program *program;

@@ -200,6 +200,11 @@ def test_a_moved_installation(symfuzz: Symfuzz, build: Compiler, folder: str) ->
     assert whole_map(symfuzz, LETTERS, program, "@@", "strings") == LINEAGE["strings"]
 
 
+def test_a_program_named_from_the_user_s_folder(symfuzz: Symfuzz, build: Compiler) -> None:
+    shutil.copy(build("analysis/control"), symfuzz.folder)
+    assert whole_map(symfuzz, LETTERS, "./control", "@@", "callee") == CONTROL["callee"]
+
+
 def test_the_user_s_valgrind_options_are_ignored(symfuzz: Symfuzz, build: Compiler) -> None:
     seed = symfuzz.write("seed.bin", b"ab")
     command = ("analyze", "-i", seed, "--json", "--", build("analysis/paper"), "@@", "nested")
@@ -231,6 +236,18 @@ def test_programs_that_cannot_be_traced(
     symfuzz: Symfuzz, build: Compiler, flags: str, reason: str
 ) -> None:
     assert reason in refusal(symfuzz, build("analysis/paper", flags), "@@", "nested")
+
+
+@pytest.mark.parametrize("case", ["spin", "block"])
+def test_a_run_that_never_ends(symfuzz: Symfuzz, build: Compiler, case: str) -> None:
+    program = build("analysis/control")
+    result = analyze(symfuzz, LETTERS, program, "@@", case, options=("--analysis-time", 5))
+    assert result["partial"]
+    assert expand(result) == CHAIN
+
+
+def test_an_instruction_that_valgrind_lacks(symfuzz: Symfuzz, build: Compiler) -> None:
+    assert "AVX-512" in refusal(symfuzz, build("analysis/control"), "@@", "unknown_instruction")
 
 
 def test_a_program_that_tests_nothing(symfuzz: Symfuzz, build: Compiler) -> None:

@@ -182,17 +182,33 @@ static void assignment(void)
     outcome = in[2];
 }
 
-static void crash(void)
+/* These go wrong only when traced, since a seed must run cleanly on its own. */
+static int under_valgrind(void)
 {
-    until_return();
-    raise(SIGSEGV);
+    const char *preload = getenv("LD_PRELOAD");
+    return preload && strstr(preload, "vgpreload");
 }
 
-static void hang(void)
+static void unknown_instruction(void)
 {
     until_return();
-    for (;;)
-        continue;
+    if (under_valgrind())
+        __asm__(".byte 0x62, 0xf1, 0x7d, 0x48, 0xef, 0xc0"); /* vpxord %zmm0, %zmm0, %zmm0 */
+}
+
+static void spin(void)
+{
+    int forever = under_valgrind();
+    until_return();
+    while (forever)
+        outcome++;
+}
+
+static void block(void)
+{
+    until_return();
+    if (under_valgrind())
+        pause();
 }
 
 static void nothing(void)
@@ -201,5 +217,5 @@ static void nothing(void)
 
 MAIN(CASE(callee), CASE(early_return), CASE(loop), CASE(varied_loop), CASE(guarded_loop),
      CASE(recursion), CASE(fatal), CASE(fatal_in_library), CASE(library), CASE(no_join),
-     CASE(long_jump), CASE(handler), CASE(threads), CASE(assignment), CASE(crash), CASE(hang),
-     CASE(nothing))
+     CASE(long_jump), CASE(handler), CASE(threads), CASE(assignment), CASE(unknown_instruction),
+     CASE(spin), CASE(block), CASE(nothing))
