@@ -110,6 +110,8 @@ static long (*const servers[])(struct call *) = {
     [SYS_fadvise64] = io_attend,
     [SYS_fstatfs] = io_attend,
     [SYS_getdents64] = io_attend,
+    [SYS_getpeername] = io_attend,
+    [SYS_getsockname] = io_attend,
 
     [SYS_open] = names_open,
     [SYS_openat] = names_open,

@@ -116,6 +116,8 @@ long io_attend(struct call *call)
         file_status(file, (struct stat *)value);
         return 0;
     }
+    if (call->number == SYS_getpeername || call->number == SYS_getsockname)
+        return -ENOTSOCK;
     if (!file || file_is_device(file))
         agent_unsupported();
     switch (call->number) {

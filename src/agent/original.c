@@ -139,10 +139,19 @@ void original_hide(uint64_t start, uint64_t size)
         agent_unsupported();
 }
 
+/* malloc tries brk after the kernel has refused to map that much, and is refused again. */
+static bool is_beyond_machine(uint64_t size)
+{
+    long start = KERNEL(SYS_mmap, 0, size, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (!failed(start))
+        KERNEL(SYS_munmap, start, size);
+    return failed(start);
+}
+
 uint64_t original_move_break(uint64_t wanted)
 {
     uint64_t base = (uint64_t)heap.start, end = page_up(current_break), new_end = page_up(wanted);
-    if (!wanted)
+    if (!wanted || (new_end > base + HEAP_ROOM && is_beyond_machine(new_end - end)))
         return current_break;
     if (new_end < wanted || new_end > base + HEAP_ROOM || (new_end > end && end < base))
         agent_unsupported();

@@ -319,7 +319,9 @@ bool follow(struct follower *follower, const struct following *following, struct
                               .meter = {.last_reading = clock_now()},
                               .in_program = following->original};
     tree_add(pursuit.tree, following->root)->announced = true;
-    tree_tick(true);
+    double limit = following->options->seconds;
+    double period = limit > 0 && limit < 2 * TICK ? TICK / 4 : TICK;
+    tree_tick(pursuit.tree, period);
     while (!pursuit.over && !is_settled(&pursuit)) {
         int status;
         struct rusage usage;
@@ -331,10 +333,10 @@ bool follow(struct follower *follower, const struct following *following, struct
         else if (errno != EINTR)
             break;
         double now = clock_now();
-        if (!pursuit.over && !is_settled(&pursuit) && now - pursuit.meter.last_reading > TICK / 2)
+        if (!pursuit.over && !is_settled(&pursuit) && now - pursuit.meter.last_reading > period / 2)
             on_tick(&pursuit, now);
     }
-    tree_tick(false);
+    tree_tick(pursuit.tree, 0);
 
     bool held = pursuit.held && !pursuit.over;
     if (held)

@@ -11,7 +11,6 @@
 #include "base/clock.h"
 #include "launcher/protocol.h"
 #include "target/tracee.h"
-#include "target/tunables.h"
 #include "target/x86_64.h"
 
 static void on_tick(int signal)
@@ -19,12 +18,19 @@ static void on_tick(int signal)
     (void)signal;
 }
 
-void tree_tick(bool on)
+void tree_tick(struct tree *tree, double period)
 {
+    /* Setting a timer is slow in a virtual machine. Left running and blocked, it fires only once.
+     */
+    if (period > 0 && period != tree->period && tree->ticking) {
+        struct itimerspec setting = {clock_timespec(period), clock_timespec(period)};
+        timer_settime(tree->ticker, 0, &setting, NULL);
+        tree->period = period;
+    }
     sigset_t tick;
     sigemptyset(&tick);
     sigaddset(&tick, SIGRTMIN);
-    pthread_sigmask(on ? SIG_UNBLOCK : SIG_BLOCK, &tick, NULL);
+    pthread_sigmask(period > 0 ? SIG_UNBLOCK : SIG_BLOCK, &tick, NULL);
 }
 
 void tree_open(struct tree *tree)
@@ -35,12 +41,10 @@ void tree_open(struct tree *tree)
     /* An ignored SIGCHLD is inherited, and a signal for each stop of a tracee would be a waste. */
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_tick}, NULL);
-    tree_tick(false);
+    tree_tick(tree, 0);
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGRTMIN};
     event._sigev_un._tid = gettid();
-    struct itimerspec period = {clock_timespec(TICK), clock_timespec(TICK)};
-    tree->ticking = !timer_create(CLOCK_MONOTONIC, &event, &tree->ticker) &&
-                    !timer_settime(tree->ticker, 0, &period, NULL);
+    tree->ticking = !timer_create(CLOCK_MONOTONIC, &event, &tree->ticker);
 }
 
 void tree_close(struct tree *tree)

@@ -20,13 +20,14 @@ struct tree {
     LIST(pid_t) departed;    /* processes that may yet become our zombies */
     timer_t ticker;
     bool ticking;
+    double period;
 };
 
 void tree_open(struct tree *tree);
 void tree_close(struct tree *tree);
 
-/* While this is on, waiting is interrupted every TICK. */
-void tree_tick(bool on);
+/* From now on waiting is interrupted this often, or never if it is 0. */
+void tree_tick(struct tree *tree, double period);
 
 struct task *tree_find(const struct tree *tree, pid_t tid);
 /* Finds the task, or adds it. This moves the others. */
