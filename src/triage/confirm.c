@@ -89,6 +89,12 @@ static struct finding *choose(struct inquiry *inquiry, const struct identity *se
     return expected->crashes == 0 && 2 * best->crashes > inquiry->tries ? best : expected;
 }
 
+static enum executor seen_by(const struct triage *triage, const struct identity *seen)
+{
+    return identity_equal(&triage->latest.identity, seen) ? triage->latest_executor
+                                                          : triage->options->executor;
+}
+
 /* A fresh process crashed once, during fuzzing, and that run is all there is to describe. */
 static struct finding *recall(struct inquiry *inquiry, const struct identity *seen)
 {
@@ -144,7 +150,7 @@ enum verdict triage_confirm(struct triage *triage, const struct input *input,
         return verdict;
 
     struct finding *chosen = choose(&inquiry, expected);
-    if (!chosen && crashed && triage->options->executor != EXECUTOR_SNAPSHOT)
+    if (!chosen && crashed && seen_by(triage, seen) != EXECUTOR_SNAPSHOT)
         chosen = recall(&inquiry, seen);
     return hand_over(chosen, inquiry.tries, finding);
 }

@@ -24,6 +24,22 @@ static void add_condition(struct buffer *signature, const char *detail)
     }
 }
 
+/* Which function of a recursion comes first depends on the build, so the least name stands for it.
+ */
+static const char *recursion_name(const struct finding *finding)
+{
+    const char *least = NULL;
+    LIST_EACH (frame, &finding->frames) {
+        if (!frame->function || (least && strcmp(frame->function, least) >= 0))
+            continue;
+        for (const struct frame *other = finding->frames.items; other < frame; other++) {
+            if (other->function && strcmp(other->function, frame->function) == 0)
+                least = frame->function;
+        }
+    }
+    return least;
+}
+
 static char *make_signature(const struct finding *finding, enum kind kind)
 {
     /* As in the id, the callers of these say nothing about which bug it is. */
@@ -32,11 +48,13 @@ static char *make_signature(const struct finding *finding, enum kind kind)
     AUTO_BUFFER signature = {0};
     const char *previous = NULL;
     size_t left = alone ? 1 : SIGNATURE_FUNCTIONS;
+    const char *recursion = kind == KIND_STACK_EXHAUSTION ? recursion_name(finding) : NULL;
     LIST_EACH (frame, &finding->frames) {
         if (!frame->function || left == 0)
             break;
         if (!previous)
-            buffer_printf(&signature, "%s:%s", family_of(kind), frame->function);
+            buffer_printf(&signature, "%s:%s", family_of(kind),
+                          recursion ? recursion : frame->function);
         else if (strcmp(previous, frame->function) != 0)
             buffer_printf(&signature, "<%s", frame->function);
         else

@@ -94,6 +94,13 @@ enum verdict examine(struct triage *triage, const struct input *input,
                                           : VERDICT_FOUND;
 }
 
+static void read_output(struct triage *triage, struct diagnosis *diagnosis)
+{
+    AUTO_BUFFER output = {0};
+    target_output(triage->target, REPORT_OUTPUT_SIZE, &output);
+    diagnosis_read_output(diagnosis, &output);
+}
+
 /* A snapshot keeps no output, so it is taken from a fresh process that ends in the same way. */
 static enum verdict find_output(struct triage *triage, const struct input *input,
                                 struct diagnosis *diagnosis, struct error *error)
@@ -106,9 +113,7 @@ static enum verdict find_output(struct triage *triage, const struct input *input
         return verdict;
     if (diagnosis_make(again, &triage->images, triage->program, &run, false) &&
         again->need == NEED_OUTPUT && identity_equal(&again->identity, &diagnosis->identity)) {
-        AUTO_BUFFER output = {0};
-        target_output(triage->target, REPORT_OUTPUT_SIZE, &output);
-        diagnosis_read_output(again, &output);
+        read_output(triage, again);
         again->key = again->key ? diagnosis->key : 0;
         *diagnosis = *again;
     }
@@ -132,14 +137,19 @@ enum verdict triage_identify(struct triage *triage, const struct input *input,
         return VERDICT_CANCELLED;
     if (!diagnosis_make(diagnosis, &triage->images, triage->program, run, false))
         return VERDICT_FINE;
+    triage->latest_executor = run->executor;
     uint64_t key = diagnosis->key;
     const struct identity *known = key ? cache_find(&triage->memo, key) : NULL;
     if (known) {
         diagnosis->identity = *known;
     } else if (diagnosis->need != NEED_NOTHING) {
-        enum verdict verdict = diagnosis->need == NEED_OUTPUT
-                                   ? find_output(triage, input, diagnosis, error)
-                                   : find_callee(triage, input, diagnosis, error);
+        enum verdict verdict = VERDICT_FOUND;
+        if (diagnosis->need == NEED_CALLEE)
+            verdict = find_callee(triage, input, diagnosis, error);
+        else if (run->executor == EXECUTOR_SNAPSHOT)
+            verdict = find_output(triage, input, diagnosis, error);
+        else
+            read_output(triage, diagnosis);
         if (verdict != VERDICT_FOUND)
             return verdict;
         if (key && diagnosis->key == key)

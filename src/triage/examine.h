@@ -11,6 +11,7 @@ struct triage {
     struct cache images, sources;
     struct cache memo;       /* identities, by the key of a diagnosis that had a need */
     struct diagnosis latest; /* of the last run that triage_identify judged */
+    enum executor latest_executor;
 };
 
 /* Options for a fresh process with the long limit. */

@@ -53,16 +53,46 @@ static uint64_t dead_frame_key(const struct stop *stop)
     return key;
 }
 
+/* Names the function from those leftovers, for machines on which a rerun cannot. A return address
+ * is taken if its frame would end at sp, or else if it is the nearest and nothing speaks against
+ * it. */
+static void guess_dead_function(struct diagnosis *diagnosis, struct cache *images,
+                                const struct stop *stop)
+{
+    struct machine machine = x86_machine(stop);
+    struct stack *stack = &diagnosis->stack;
+    for (uint64_t depth = 2 * machine.word; depth <= STOP_BELOW_SP; depth += machine.word) {
+        uint64_t slot = stop->sp - depth, value;
+        struct step step;
+        const struct place *place = stop_read_word(stop, slot, &value)
+                                        ? stack_locate(&step, images, stop, value, false)
+                                        : NULL;
+        if (!place || !place->ends_call || !step_is_own(&step))
+            continue;
+        const struct recipe *base = &place->rule.base;
+        bool measurable = base->how == RECIPE_REGISTER && base->number == machine.sp;
+        bool fits = measurable && slot + machine.word + base->offset == stop->sp;
+        if (fits || (!measurable && stack->count == 0)) {
+            stack->steps[0] = step;
+            stack->count = 1;
+        }
+        if (fits)
+            break;
+    }
+    fault_blame_smash(diagnosis, 0);
+}
+
 /* Control has left the code. After a call the return address is on top of the stack, and has been
  * unwound. After a return the address just taken is still below it. */
-static void diagnose_wild_pc(struct diagnosis *diagnosis, const struct stop *stop)
+static void diagnose_wild_pc(struct diagnosis *diagnosis, struct cache *images,
+                             const struct stop *stop)
 {
     uint64_t slot = stop->sp - x86_machine(stop).word, taken;
     diagnosis->kind = KIND_BAD_JUMP;
     diagnosis->instruction_size = 0;
     diagnosis->identity = identity_of_calls(&diagnosis->stack, HASHED_FRAMES, 0);
     if (diagnosis->stack.count == 0 && stop_read_word(stop, slot, &taken) && taken == stop->pc) {
-        diagnosis->kind = KIND_SMASHED_STACK;
+        guess_dead_function(diagnosis, images, stop);
         diagnosis->need = NEED_CALLEE;
         diagnosis->watch = slot;
         diagnosis->key = dead_frame_key(stop);
@@ -149,7 +179,7 @@ void fault_diagnose(struct diagnosis *diagnosis, struct cache *images, const str
     bool exhausted = !wild && is_exhaustion(stop, &instruction);
     stack_unwind(stack, images, stop, whole || exhausted ? UNWOUND_FRAMES : HASHED_FRAMES + 1);
     if (wild || stack->count == 0) {
-        diagnose_wild_pc(diagnosis, stop);
+        diagnose_wild_pc(diagnosis, images, stop);
         return;
     }
     if (stop->signal != SIGTRAP) { /* a trap stops after its instruction */

@@ -99,6 +99,11 @@ static bool is_resumable(const struct step *step, const struct place *place)
            !step_is_own(step);
 }
 
+static bool is_cold(const struct step *step)
+{
+    return step->image->library_start && step->offset < step->image->entry;
+}
+
 /* In a static program, abort and the other cold parts of the C library lie before the entry code,
  * among the program's own. They are known by their neighbours on the stack. */
 static void mark_cold_runtime(struct stack *stack)
@@ -106,14 +111,15 @@ static void mark_cold_runtime(struct stack *stack)
     size_t first = stack_next_own(stack, 0), end = first;
     if (first == 0)
         return;
-    while (end < stack->count && stack->steps[end].image->library_start &&
-           stack->steps[end].offset < stack->steps[end].image->entry)
+    while (end < stack->count && is_cold(&stack->steps[end]))
         end++;
     if (end == first)
         return;
     bool called_by_runtime = end < stack->count && !step_is_own(&stack->steps[end]);
     /* With symbols, abort has been recognized already. */
-    bool named = stack->steps[first - 1].offset < stack->steps[first - 1].image->entry;
+    bool named = false;
+    for (size_t i = 0; i < first; i++)
+        named |= is_cold(&stack->steps[i]);
     if (!called_by_runtime)
         end = first + !named;
     for (size_t i = first; i < end; i++)
