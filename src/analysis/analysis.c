@@ -12,7 +12,7 @@
 /* The time budget is spent as counted work, so that it ends at the same point on every machine.
  * The tracer and the replay each get this much for a second, which is what a slow processor does
  * in a fraction of one. The clock only stops what is left: slower machines, and waiting. */
-#define WORK_PER_SECOND 30e6
+#define WORK_PER_SECOND 20e6
 /* The run's own clock leaves out waiting for a processor, so that a busy machine gives the same
  * map. This many times the budget on the wall clock ends it all the same. */
 #define BUSY_ALLOWANCE 4

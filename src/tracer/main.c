@@ -9,6 +9,7 @@
 #include "pub_tool_xarray.h"
 
 #include "tracer/core.h"
+#include "tracer/entropy.h"
 #include "tracer/input.h"
 #include "tracer/instrument.h"
 #include "tracer/shadow.h"
@@ -116,8 +117,10 @@ static void before_syscall(ThreadId thread, UInt number, UWord *arguments, UInt 
 static void after_syscall(ThreadId thread, UInt number, UWord *arguments, UInt count, SysRes result)
 {
     (void)thread, (void)count;
-    if (!sr_isError(result))
-        input_after_syscall(number, arguments, sr_Res(result));
+    if (sr_isError(result))
+        return;
+    input_after_syscall(number, arguments, sr_Res(result));
+    entropy_after_syscall(number, arguments, sr_Res(result));
 }
 
 static void in_forked_child(ThreadId thread)

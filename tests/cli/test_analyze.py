@@ -191,6 +191,19 @@ def test_lineage(symfuzz: Symfuzz, build: Compiler, case: str) -> None:
     assert whole_map(symfuzz, LETTERS, program, "@@", case) == LINEAGE[case]
 
 
+@pytest.mark.parametrize("case, flags", [("stream", "-static -s"), ("allocation", "-static")])
+def test_the_c_library_linked_in(symfuzz: Symfuzz, build: Compiler, case: str, flags: str) -> None:
+    program = build("analysis/lineage", "-fno-builtin", *flags.split())
+    assert whole_map(symfuzz, LETTERS, program, "@@", case) == LINEAGE[case]
+
+
+def test_random_choices_repeat(symfuzz: Symfuzz, build: Compiler) -> None:
+    command = (build("analysis/lineage", "-fno-builtin"), "@@", "random_choice")
+    first = whole_map(symfuzz, LETTERS, *command)
+    assert len(first) == 8
+    assert whole_map(symfuzz, LETTERS, *command) == first
+
+
 @pytest.mark.parametrize("folder", ["moved", "a folder: odd"])
 def test_a_moved_installation(symfuzz: Symfuzz, build: Compiler, folder: str) -> None:
     home = symfuzz.folder / folder
@@ -211,10 +224,12 @@ def test_the_user_s_valgrind_options_are_ignored(symfuzz: Symfuzz, build: Compil
     assert expand(symfuzz.json(*command, env={"VALGRIND_OPTS": "--leak-check=full"})) == CHAIN
 
 
-@pytest.mark.parametrize("size", [5 * MEGABYTE, 50 * MEGABYTE])
-def test_a_memory_budget_cuts_at_one_point(symfuzz: Symfuzz, build: Compiler, size: int) -> None:
-    seed = symfuzz.write("seed.bin", b"a" * size)
-    command = ("analyze", "-i", seed, "--json", "--analysis-memory", 160, "--analysis-time", "1h")
+@pytest.mark.parametrize("size, mb", [(5, 80), (50, 160)])
+def test_a_memory_budget_cuts_at_one_point(
+    symfuzz: Symfuzz, build: Compiler, size: int, mb: int
+) -> None:
+    seed = symfuzz.write("seed.bin", b"a" * size * MEGABYTE)
+    command = ("analyze", "-i", seed, "--json", "--analysis-memory", mb, "--analysis-time", "1h")
     outputs = {symfuzz(*command, "--", build("analysis/large"), "@@").stdout for _ in range(2)}
     assert len(outputs) == 1
     result = json.loads(outputs.pop())

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 
 #include "cases.h"
 
@@ -158,7 +159,16 @@ static void stream(void)
     TEST(getc(file) + in[1]);
 }
 
+static void random_choice(void)
+{
+    unsigned char choices[8];
+    if (getrandom(choices, 4, 0) != 4 || read(open("/dev/urandom", O_RDONLY), choices + 4, 4) != 4)
+        exit(1);
+    for (size_t i = 0; i < sizeof choices; i++)
+        TEST(in[8 * i + choices[i] % 8]);
+}
+
 MAIN(CASE(arithmetic), CASE(masks), CASE(comparisons), CASE(variable_shift), CASE(overwritten),
      CASE(conditional_move), CASE(floating), CASE(atomic), CASE(copies), CASE(vectors),
      CASE(wide_vectors), CASE(tables), CASE(strings), CASE(signature), CASE(allocation),
-     CASE(stack_allocation), CASE(stream))
+     CASE(stack_allocation), CASE(stream), CASE(random_choice))
