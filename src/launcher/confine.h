@@ -10,4 +10,4 @@ bool confine_namespaces(const char *scratch, size_t size, char *const *writable)
 /* Denies writing outside `folder`, the `writable` paths and harmless devices. */
 bool confine_landlock(const char *folder, char *const *writable);
 /* Denies sockets, and calls that reach other processes or the machine as a whole. */
-bool confine_seccomp(void);
+bool confine_seccomp(bool allow_local_sockets);

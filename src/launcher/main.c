@@ -76,7 +76,7 @@ static void drop_capabilities(void)
 
 int main(int count, char **words)
 {
-    int end = 3;
+    int end = 4;
     while (end < count && strcmp(words[end], "--") != 0)
         end++;
     if (end + 2 >= count || fcntl(LAUNCHER_CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
@@ -86,7 +86,7 @@ int main(int count, char **words)
     words[end] = NULL;
     const char *scratch = words[1];
     size_t file_limit = strtoull(words[2], NULL, 10);
-    char **writable = words + 3;
+    char **writable = words + 4;
 
     set_limits(file_limit);
     unsigned char granted = 0;
@@ -100,7 +100,7 @@ int main(int count, char **words)
     drop_capabilities();
     if (confine_landlock(".", writable))
         granted |= LAUNCHER_HAS_LANDLOCK;
-    if (confine_seccomp())
+    if (confine_seccomp(!strcmp(words[3], LAUNCHER_LOCAL_SOCKETS)))
         granted |= LAUNCHER_HAS_SECCOMP;
     if (write(LAUNCHER_CONTROL_FD, &granted, 1) != 1)
         return 2;

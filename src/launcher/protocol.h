@@ -1,7 +1,7 @@
 /* Between the fuzzer and the launcher, a process that confines itself once and then starts the
  * program whenever it is asked to:
  *
- *     launcher SCRATCH FILE_LIMIT WRITABLE... -- EXECUTABLE ARGV0 ARGUMENTS...
+ *     launcher SCRATCH FILE_LIMIT SOCKETS WRITABLE... -- EXECUTABLE ARGV0 ARGUMENTS...
  *
  * It sends one byte of LAUNCHER_HAS_* bits, then reads one byte of LAUNCH_* bits for each run. The
  * first variable of its environment is the one that binds every symbol at once. */
@@ -10,6 +10,8 @@
 /* Made by the launcher inside SCRATCH. */
 #define LAUNCHER_RUN_FOLDER "run"
 #define LAUNCHER_SPARE_FOLDER "spare"
+/* As SOCKETS, lets the program reach an X server. */
+#define LAUNCHER_LOCAL_SOCKETS "local"
 
 enum {
     LAUNCHER_CONTROL_FD = 4,

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <sys/socket.h>
 
 #include "launcher/confine.h"
 #include "launcher/protocol.h"
@@ -9,7 +10,6 @@ static const struct {
     uint32_t action;
     const char *calls[16];
 } rules[] = {
-    {SCMP_ACT_ERRNO(EACCES), {"socket"}},
     {SCMP_ACT_ERRNO(EPERM),
      {"ptrace", "process_vm_writev", "mount", "umount2", "mount_setattr", "move_mount", "setns",
       "open_by_handle_at", "reboot", "settimeofday", "clock_settime"}},
@@ -19,7 +19,7 @@ static const struct {
     {SCMP_ACT_TRACE(LAUNCHER_SIGNAL_TO_THREAD), {"tgkill", "rt_tgsigqueueinfo"}},
 };
 
-bool confine_seccomp(void)
+bool confine_seccomp(bool allow_local_sockets)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (!filter)
@@ -33,6 +33,8 @@ bool confine_seccomp(void)
                 !seccomp_rule_add(filter, rules[i].action, seccomp_syscall_resolve_name(*call), 0);
     made &= !seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1,
                               SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_UNTRACED, CLONE_UNTRACED));
+    made &= !seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), allow_local_sockets,
+                              SCMP_A0(SCMP_CMP_NE, AF_UNIX));
     made = made && !seccomp_load(filter);
     seccomp_release(filter);
     return made;

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "launcher/protocol.h"
+
 /* A report must end the run at once, with raw addresses and a signal that the tracer sees. */
 #define SANITIZER_NEEDS                                                                     \
     "abort_on_error=1:halt_on_error=1:symbolize=0:print_stacktrace=1:detect_leaks=0:color=" \
@@ -29,6 +31,7 @@ void command_arguments(const struct target_setup *setup, const char *scratch,
     words_add(arguments, "symfuzz-launcher");
     words_add(arguments, scratch);
     words_add_format(arguments, "%zu", program->file_limit);
+    words_add(arguments, program->windowed ? LAUNCHER_LOCAL_SOCKETS : "none");
     LIST_EACH (path, &program->writable) {
         AUTO_FREE char *whole =
             **path == '/' ? text_copy(*path) : text_format("%s/%s", program->home, *path);
@@ -61,11 +64,13 @@ static void add_unless_set(struct words *environment, const char *variable)
 }
 
 void command_environment(const struct target_setup *setup, const char *folder,
-                         struct words *environment)
+                         const struct display *display, struct words *environment)
 {
     words_add(environment, "LD_BIND_NOW=1");
     if (setup->environment)
         words_add_all(environment, setup->environment);
+    if (display->server)
+        display_environment(display, environment);
     words_add_format(environment, "PWD=%s", folder);
     words_add_format(environment, "TMPDIR=%s", folder);
     static const char *const sanitizers[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"};

@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "launcher/protocol.h"
 #include "target/capture.h"
-#include "target/meter.h"
+#include "target/idle.h"
 #include "target/tracee.h"
 
 enum {
@@ -24,6 +24,8 @@ struct pursuit {
     const struct following *plan;
     struct run *run;
     struct meter meter;
+    struct idle_watch idle;
+    bool dismissed; /* it went idle */
     unsigned ticks;
     bool over;
     bool in_program; /* past the launcher's code */
@@ -248,7 +250,8 @@ static void on_death(struct pursuit *pursuit, pid_t tid, int status, const struc
     if (tid == pursuit->interrupted)
         pursuit->interrupted = 0;
     if (is_root) {
-        pursuit->run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        if (!pursuit->dismissed)
+            pursuit->run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
         pursuit->root_gone = true;
         pursuit->held = false;
     }
@@ -283,9 +286,21 @@ static void check_limits(struct pursuit *pursuit)
         finish(pursuit, pursuit->limit);
 }
 
+/* Ends the run of a windowed program as if it had exited. */
+static void dismiss(struct pursuit *pursuit, double used)
+{
+    pursuit->dismissed = true;
+    pursuit->over = !pursuit->plan->sandbox->setup->wrapper;
+    pursuit->deadline = used + WRAPPER_CLOSING_TIME;
+    LIST_EACH (task, &pursuit->tree->tasks)
+        if (!pursuit->over && task->tid == task->process)
+            kill(task->tid, SIGTERM);
+}
+
 static void on_tick(struct pursuit *pursuit, double now)
 {
-    const atomic_bool *stop = pursuit->plan->sandbox->setup->stop;
+    const struct sandbox *sandbox = pursuit->plan->sandbox;
+    const atomic_bool *stop = sandbox->setup->stop;
     pursuit->ticks++;
     meter_read(&pursuit->meter, pursuit->tree, now);
     double used = pursuit->meter.cpu + pursuit->meter.asleep;
@@ -298,6 +313,9 @@ static void on_tick(struct pursuit *pursuit, double now)
         finish(pursuit, RUN_FLOODED);
     else if (pursuit->deadline > 0)
         pursuit->over = (pursuit->held ? now : used) > pursuit->deadline;
+    else if (sandbox->display.server &&
+             idle_check(&pursuit->idle, sandbox, pursuit->tree, &pursuit->meter))
+        dismiss(pursuit, used);
     else
         check_limits(pursuit);
 }

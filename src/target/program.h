@@ -22,6 +22,7 @@ struct program {
     struct words writable; /* paths outside its folder that a run may write */
     LIST(struct fixture) fixtures;
     bool crash_exit[256]; /* exit statuses that count as crashes */
+    bool windowed;        /* it gets an X server, and a run ends when it goes idle */
     size_t file_limit;    /* the most that a run may write to one file */
 
     /* Learned by target_survey. */

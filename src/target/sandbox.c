@@ -76,7 +76,7 @@ static bool spawn_launcher(struct sandbox *sandbox, struct error *error)
     AUTO_WORDS arguments = {0};
     AUTO_WORDS environment = {0};
     command_arguments(sandbox->setup, sandbox->scratch.path, input_path, &arguments);
-    command_environment(sandbox->setup, sandbox->path, &environment);
+    command_environment(sandbox->setup, sandbox->path, &sandbox->display, &environment);
 
     if (!name)
         sandbox->input.fd = memfd_create("input", MFD_CLOEXEC);
@@ -172,7 +172,8 @@ bool sandbox_open(struct sandbox *sandbox, const struct target_setup *setup, con
                     name);
     if (!program_reads_stdin(setup->program))
         sandbox->input.name = name ? text_copy(name) : text_format("input%s", extension);
-    if (!scratch_make(&sandbox->scratch, error))
+    if (!scratch_make(&sandbox->scratch, error) ||
+        (setup->program->windowed && !display_open(&sandbox->display, error)))
         return false;
     sandbox->path = text_format("%s/" LAUNCHER_RUN_FOLDER, sandbox->scratch.path);
     return spawn_launcher(sandbox, error) && meet_launcher(sandbox, error) &&
@@ -182,6 +183,7 @@ bool sandbox_open(struct sandbox *sandbox, const struct target_setup *setup, con
 void sandbox_close(struct sandbox *sandbox)
 {
     tracee_end(&sandbox->launcher);
+    display_close(&sandbox->display);
     file_close(&sandbox->control);
     file_close(&sandbox->output);
     input_file_close(&sandbox->input);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/delivery.h"
+#include "target/display.h"
 #include "target/folder.h"
 #include "target/scratch.h"
 
@@ -11,6 +12,7 @@ struct sandbox {
     char *path; /* of the run's folder, as the program sees it */
     struct folder folder;
     struct input_file input;
+    struct display display;
     int output;
     pid_t launcher;
     int control;

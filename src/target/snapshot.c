@@ -25,8 +25,11 @@ struct snapshot {
 static enum attempt open_snapshot(struct runner *runner, const struct batch *batch,
                                   struct error *error)
 {
-    if (runner->sandbox.setup->program->sanitized) {
-        error_format(error, "a sanitizer's shadow memory is too large to put back");
+    const struct program *program = runner->sandbox.setup->program;
+    if (program->sanitized || program->windowed) {
+        error_format(error, program->sanitized
+                                ? "a sanitizer's shadow memory is too large to put back"
+                                : "its windows cannot be put back");
         return ATTEMPT_REFUSED;
     }
     struct snapshot *snapshot = runner->state = memory_zeroed(1, sizeof *snapshot);

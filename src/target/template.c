@@ -75,6 +75,14 @@ static bool list_files(struct template *template, struct sandbox *sandbox)
     return true;
 }
 
+static bool has_connection(const struct template *template, const struct sandbox *sandbox)
+{
+    LIST_EACH (file, &template->files)
+        if (S_ISSOCK(file->status.st_mode) && sandbox->display.server)
+            return true;
+    return false;
+}
+
 static bool start_copying(const struct template *template)
 {
     LIST(struct remote_call) calls = {0};
@@ -122,6 +130,8 @@ enum attempt template_open(struct template *template, struct runner *runner,
              !sandbox_record(sandbox, error) || !list_files(template, sandbox) ||
              !start_copying(template))
         error_format(error, "its process could not be prepared for copying");
+    else if (has_connection(template, sandbox))
+        error_format(error, "it connects to the display before it opens its input");
     else
         return ATTEMPT_RAN;
     return ATTEMPT_REFUSED;

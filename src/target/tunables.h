@@ -18,6 +18,12 @@
 #define CAUGHT_LIMIT 4
 /* Looks at a hang: enough that some fall outside each callee of its loop. */
 #define SAMPLE_LIMIT 32
+/* A windowed program is done when nothing has moved for this many ticks. One that has yet to read
+ * its input gets longer, in case a timer is to start it. */
+#define IDLE_LOOKS 2
+#define IDLE_LOOKS_UNREAD 250
+/* For a tool that runs such a program to write out what it holds, once told to end. */
+#define WRAPPER_CLOSING_TIME 2.0
 
 /* Start-up happens once for a fork server, so it may take much longer than a run. */
 #define TEMPLATE_START_TIME 10.0
