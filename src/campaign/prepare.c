@@ -88,21 +88,50 @@ static enum verdict analyse(struct job *job, struct seed *seed, struct error *er
     return saved ? VERDICT_FINE : VERDICT_FAILED;
 }
 
-static enum verdict make_ready(struct job *job, struct runner *runner, struct seed *seed,
-                               struct error *error)
+/* Among many seeds, most end cleanly and well within the limits that earlier ones have set. Two
+ * runs on the fast executor show that, and give VERDICT_FINE. */
+static enum verdict check_quickly(struct runner *runner, struct seed *seed, struct error *error)
+{
+    struct input input = seed_input(seed);
+    double seconds = runner->options.seconds / LIMIT_FACTOR;
+    seed->cost = seconds;
+    for (int i = 0; i < 2; i++) {
+        struct outcome outcome;
+        enum verdict verdict =
+            runner_try(runner, &input, runner->options.executor, seconds, &outcome, error);
+        if (verdict != VERDICT_FINE || outcome.end != RUN_EXITED)
+            return verdict_halts(verdict) ? verdict : VERDICT_FOUND;
+        seed->cost = fmin(seed->cost, outcome.seconds);
+    }
+    return VERDICT_FINE;
+}
+
+static enum verdict check_fully(struct job *job, struct runner *runner, struct seed *seed,
+                                struct error *error)
 {
     struct input input = seed_input(seed);
     struct outcome outcome;
+    if (!seed->checked) {
+        enum verdict verdict =
+            check_seed(runner, &input, seed->record.name, &job->options->settings, &outcome, error);
+        if (verdict != VERDICT_FINE)
+            return verdict;
+        prepare_limits(job, &outcome);
+    }
+    runner->options = job_run_options(job);
+    return probe_cost(runner, &input, &seed->cost, error);
+}
+
+static enum verdict make_ready(struct job *job, struct runner *runner, struct seed *seed,
+                               struct error *error)
+{
     enum verdict verdict =
-        check_seed(runner, &input, seed->record.name, &job->options->settings, &outcome, error);
+        job->seeds.count > FEW_SEEDS ? check_quickly(runner, seed, error) : VERDICT_FOUND;
+    if (verdict == VERDICT_FOUND)
+        verdict = check_fully(job, runner, seed, error);
     if (verdict == VERDICT_FOUND) {
         prepare_skip(job, seed, error);
         return VERDICT_FINE;
-    }
-    if (verdict == VERDICT_FINE) {
-        prepare_limits(job, &outcome);
-        runner->options = job_run_options(job);
-        verdict = probe_cost(runner, &input, &seed->cost, error);
     }
     if (verdict == VERDICT_FINE && job->plan.strategy->needs_analysis &&
         seed->record.analysis == SEED_NOT_ANALYSED)

@@ -9,7 +9,7 @@
 
 enum {
     SPAWN_REPEATS = 3, /* before a difference is laid at the other executor's door */
-    COST_ROUNDS = 3,
+
     COST_BATCH = 16,
     FLIP_DOUBLINGS = 5
 };
@@ -129,7 +129,10 @@ enum verdict probe_checksum(struct runner *runner, const struct input *seed, int
         if (verdict_halts(verdict))
             return verdict;
         passed += outcome.end != RUN_EXITED || outcome.status == status || outcome.found;
-        if (passed > (1 - CHECKSUM_REJECTED) * PROBE_COUNT)
+        /* Each that passes needs many rejections to outweigh it, and there may be no time for them.
+         */
+        double in_reach = fmin(PROBE_COUNT, PROBE_TIME * LIMIT_FACTOR / outcome.seconds);
+        if (passed > (1 - CHECKSUM_REJECTED) * in_reach)
             return VERDICT_FINE;
     }
     if (tried >= CHECKSUM_LEAST_PROBES && tried - passed >= CHECKSUM_REJECTED * tried)
@@ -150,12 +153,11 @@ enum verdict probe_cost(struct runner *runner, const struct input *seed, double 
     for (size_t i = 0; i < COST_BATCH; i++)
         inputs[i] = *seed;
     *cost = INFINITY;
-    for (int round = 0; round < COST_ROUNDS; round++) {
-        size_t count = (size_t)fmax(1, fmin(COST_BATCH, BATCH_TIME * LIMIT_FACTOR / *cost));
-        bool batch = round + 1 == COST_ROUNDS && runner->options.executor == EXECUTOR_SNAPSHOT;
+    for (int round = 0; round < 2 || (round == 2 && *cost < BATCH_TIME); round++) {
+        bool batch = round == 2 && runner->options.executor == EXECUTOR_SNAPSHOT;
         double start = clock_now();
-        count = target_run_batch(runner->target, inputs, batch ? count : 1, &runner->options, runs,
-                                 error);
+        size_t count = target_run_batch(runner->target, inputs, batch ? COST_BATCH : 1,
+                                        &runner->options, runs, error);
         if (!count || runs[count - 1].end == RUN_CANCELLED)
             return count ? VERDICT_CANCELLED : VERDICT_FAILED;
         double each = (clock_now() - start) / (double)count;

@@ -15,7 +15,8 @@ struct seed {
     struct seed_record record;
     struct buffer bytes;
     _Atomic enum seed_state state;
-    double cost; /* of one run on the campaign's executor; set before it becomes good */
+    bool checked; /* by the start-up check */
+    double cost;  /* of one run on the campaign's executor; set before it becomes good */
 };
 
 /* By extension and digest, so that the order owes nothing to names or to the order given. */

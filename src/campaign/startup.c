@@ -137,6 +137,7 @@ enum verdict startup_check(struct job *job, const struct input *sample, struct e
            job->settings.command.items[0], outcome.status, seed->record.name,
            outcome.seconds * 1000);
     prepare_limits(job, &outcome);
+    seed->checked = true;
 
     struct input input = seed_input(seed);
     verdict = check_aide(job, &job->subject.fixup, "--fixup", &input, error);
