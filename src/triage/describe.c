@@ -40,6 +40,17 @@ static const char *recursion_name(const struct finding *finding)
     return least;
 }
 
+/* Templates and checked wrappers from the system's headers come and go with the compiler's flags.
+ */
+static bool is_from_system_header(const struct frame *frame)
+{
+    if (frame->file &&
+        (text_starts_with(frame->file, "/usr/include/") || strstr(frame->file, "/include/c++/")))
+        return true;
+    return frame->function && (text_starts_with(frame->function, "std::") ||
+                               text_starts_with(frame->function, "__gnu_cxx::"));
+}
+
 static char *make_signature(const struct finding *finding, enum kind kind)
 {
     /* As in the id, the callers of these say nothing about which bug it is. */
@@ -50,6 +61,8 @@ static char *make_signature(const struct finding *finding, enum kind kind)
     size_t left = alone ? 1 : SIGNATURE_FUNCTIONS;
     const char *recursion = kind == KIND_STACK_EXHAUSTION ? recursion_name(finding) : NULL;
     LIST_EACH (frame, &finding->frames) {
+        if (is_from_system_header(frame))
+            continue;
         if (!frame->function || left == 0)
             break;
         if (!previous)
