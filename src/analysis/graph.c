@@ -137,16 +137,15 @@ static void expand(struct code *code, place start)
 {
     CLEANUP(walk_free) struct walk walk = walk_from(start);
     LIST(struct node) nodes = {0};
-    *LIST_APPEND(&nodes) = (struct node){{NODE_EXIT, NODE_EXIT}};
-    while (nodes.count < walk.places.count) {
-        struct instruction instruction = code_decode(code, walk.places.items[nodes.count]);
+    for (size_t i = 0; i < walk.places.count; i++) {
+        struct instruction instruction = code_decode(code, walk.places.items[i]);
         place ways[2];
         find_ways(code, &instruction, 0, ways);
         uint32_t first = walk_add(&walk, ways[0]), second = walk_add(&walk, ways[1]);
         *LIST_APPEND(&nodes) = (struct node){{first, second}};
     }
     AUTO_FREE uint32_t *joins = dominators_find(nodes.items, nodes.count);
-    for (size_t i = 1; i < nodes.count; i++)
+    for (size_t i = 1; i < walk.places.count; i++)
         if (i == 1 || nodes.items[i].next[0] != nodes.items[i].next[1])
             table_put(&code->joins, walk.places.items[i],
                       joins[i] == NODE_NONE ? 0 : walk.places.items[joins[i]]);

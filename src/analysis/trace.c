@@ -37,13 +37,14 @@ static bool add_launcher(struct words *wrapper, struct error *error)
 static bool prepare(struct trace *trace, const struct trace_options *options, struct error *error)
 {
     static const char *const fixed[] = {
-        "--tool=" TRACER_NAME,  "--command-line-only=yes", "--quiet",    "--vgdb=no",
-        "--trace-children=yes", "--fair-sched=yes",        "--input=@@",
+        "--command-line-only=yes", "--quiet",          "--vgdb=no",
+        "--trace-children=yes",    "--fair-sched=yes", "--input=@@",
     };
     AUTO_FREE char *tool = file_helper(TRACER_NAME "-amd64-linux", error);
     if (!tool || !add_launcher(&trace->wrapper, error))
         return false;
     struct words *wrapper = &trace->wrapper;
+    words_add(wrapper, "--tool=" TRACER_NAME);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         words_add(wrapper, fixed[i]);
     words_add_format(wrapper, "--trace-fd=%d", TARGET_WRAPPER_FD);

@@ -197,6 +197,7 @@ static cell plan_byte(const struct operation *operation, enum shape shape, int i
     case SHAPE_SIGN_EXTEND:
         return in->bytes[LESSER(i, in->size - 1)];
     case SHAPE_JOIN:
+        tl_assert(in->size);
         return in[operation->count - 1 - i / in->size].bytes[i % in->size];
     case SHAPE_SET_LOW:
         return in[i < in[1].size].bytes[i];

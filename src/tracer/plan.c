@@ -9,8 +9,8 @@ void plan_init(struct plan *plan, IRSB *out)
     *plan = (struct plan){.out = out, .cell_count = CELL_EMPTY + 1};
     plan->temporaries =
         memory_resize(NULL, (size_t)out->tyenv->types_used, sizeof *plan->temporaries);
-    for (cell i = 0; i < REGISTER_BYTES; i++)
-        plan->registers[i] = i;
+    for (int i = 0; i < REGISTER_BYTES; i++)
+        plan->registers[i] = (cell)i;
 }
 
 void plan_free(struct plan *plan)
@@ -121,18 +121,18 @@ static void need(struct recipe *recipe, bool *needed, const cell *operands, size
 static void add_word_writes(const struct plan *plan, struct recipe *recipe, bool *needed)
 {
     struct word_write writes[REGISTER_WORDS];
-    for (uint16_t offset = 0; offset < REGISTER_BYTES; offset += WORD_BYTES) {
+    for (size_t offset = 0; offset < REGISTER_BYTES; offset += WORD_BYTES) {
         const cell *from = &plan->registers[offset];
         bool changed = false, empty = true;
         for (int i = 0; i < WORD_BYTES; i++) {
-            changed |= from[i] != offset + i;
+            changed |= from[i] != offset + (size_t)i;
             empty &= from[i] == CELL_EMPTY;
         }
         if (changed)
             recipe->writes |= cells_word_bit(offset);
         if (changed && !empty) {
             struct word_write *write = &writes[recipe->write_count++];
-            write->offset = offset;
+            write->offset = (uint16_t)offset;
             VG_(memcpy)(write->from, from, sizeof write->from);
             need(recipe, needed, from, WORD_BYTES);
         }

@@ -11,12 +11,14 @@
 #include "pub_tool_redir.h"
 
 /* Names that share one implementation in the library must share a tag. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a parameter list cannot be enclosed */
 #define REPLACE(tag, type, name, parameters, result)                      \
     type VG_REPLACE_FUNCTION_EZU(tag, VG_Z_LIBC_SONAME, name) parameters; \
     type VG_REPLACE_FUNCTION_EZU(tag, VG_Z_LIBC_SONAME, name) parameters  \
     {                                                                     \
         return (type)(result);                                            \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef const unsigned char *bytes;
 

@@ -133,7 +133,7 @@ static void long_jump(void)
 static void on_signal(int number)
 {
     if (in[1] != 'a')
-        exit(number);
+        _exit(number);
 }
 
 static void handler(void)
@@ -198,7 +198,7 @@ static void unknown_instruction(void)
 
 static void spin(void)
 {
-    int forever = under_valgrind();
+    volatile int forever = under_valgrind();
     until_return();
     while (forever)
         outcome++;

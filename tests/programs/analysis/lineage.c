@@ -137,7 +137,8 @@ static void allocation(void)
 {
     free(malloc((size_t)in[0] * 16));
     unsigned char *first = malloc((size_t)in[1] * 32), *second = calloc(in[2], 64);
-    TEST(first[0] = in[4]);
+    first[0] = in[4];
+    TEST(first[0]);
     TEST(second[0] + in[5]);
     TEST(second > first);
 }

@@ -35,7 +35,7 @@ static void nested(void)
 static void png(void)
 {
     if (input.bytes[0] != 0x89)
-        error();
+        error(); /* NOLINT(bugprone-branch-clone): as the paper has it */
     else if (input.bytes[1] != 0x50)
         error();
     else if (input.bytes[2] != 0x4e)

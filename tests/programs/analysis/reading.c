@@ -30,7 +30,7 @@ static void seek_and_read(int seeker, int reader)
 
 static void fetch(const char *way, const char *path)
 {
-    int fd = path ? open(path, O_RDONLY) : 0;
+    int fd = *path ? open(path, O_RDONLY) : 0;
     struct iovec parts[] = {{skipped, AT}, {pair, 1}, {pair + 1, 1}};
     if (!strcmp(way, "read")) {
         must(read(fd, skipped, AT) == AT && read(fd, pair, 2) == 2);
@@ -78,7 +78,7 @@ static void fetch(const char *way, const char *path)
 
 int main(int argc, char **argv)
 {
-    fetch(argv[1], argc > 2 ? argv[2] : NULL);
+    fetch(argv[1], argc > 2 ? argv[2] : "");
     if (pair[0] == 'a')
         if (pair[1] == 'a')
             outcome = 1;
