@@ -7,13 +7,13 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cost import BUILD
 from programs import Program
@@ -35,6 +35,7 @@ class Trial:
     folder: Path  # empty at the start; the fuzzer's output is left in out/
     seconds: float
     cores: tuple[int, ...]
+    runs: int | None = None  # symfuzz's budget in place of the seconds
 
     def execute(self, command: Sequence[object], settings: dict[str, str] | None = None) -> float:
         """Runs a command with its output in the file `log`, and returns how long it took."""
@@ -59,6 +60,14 @@ class Trial:
     def log(self) -> str:
         return (self.folder / "log").read_text(errors="replace")
 
+    def report(self, campaign: str) -> Any:
+        """The report of one of symfuzz's folders in the trial's."""
+        done = subprocess.run([BUILD / "symfuzz", "report", self.folder / campaign, "--json"],
+                              capture_output=True)
+        if done.returncode not in (0, 1):
+            raise self.failure("symfuzz")
+        return json.loads(done.stdout)
+
     def failure(self, fuzzer: str) -> SystemExit:
         return SystemExit(f"{fuzzer} failed on {self.program.name}:\n{self.log()[-2000:]}")
 
@@ -72,23 +81,20 @@ def trial_folder() -> Iterator[Path]:
 
 def symfuzz(trial: Trial, *options: object) -> float:
     """Each of these returns runs per second of the whole command, start-up included."""
+    budget = ("--runs", trial.runs) if trial.runs else ("--time", trial.seconds)
     elapsed = trial.execute([BUILD / "symfuzz", "fuzz", "-i", trial.program.seed, "-o", "out",
-                             "--time", trial.seconds, "-j", len(trial.cores), *options,
+                             *budget, "-j", len(trial.cores), *options,
                              "--", *trial.program.argv])
-    report = subprocess.run([BUILD / "symfuzz", "report", trial.folder / "out", "--json"],
-                            capture_output=True)
-    if report.returncode == 2:
-        raise trial.failure("symfuzz")
-    return float(json.loads(report.stdout)["runs"]) / elapsed
+    return float(trial.report("out")["runs"]) / elapsed
 
 
-def zzuf(trial: Trial, ratio: str) -> float:
+def zzuf(trial: Trial, ratio: str, first_seed: int = 0) -> float:
     """zzuf measures no limit itself, so it gets symfuzz's rule: ten times the seed, or 100 ms."""
     command = trial.program.command(trial.copy_seed())
     limit = max(0.1, 10 * min(trial.execute(trial.confined(command)) for _ in range(3)))
     elapsed = trial.execute(trial.confined(
-        ["zzuf", "-s", "0:", "-r", ratio, "-t", trial.seconds, "-U", f"{limit:.3f}", "-C", 0,
-         "-S", "-q", "-v", "-I", "/in/", *command]))
+        ["zzuf", "-s", f"{first_seed}:", "-r", ratio, "-t", trial.seconds, "-U", f"{limit:.3f}",
+         "-C", 0, "-S", "-q", "-v", "-I", "/in/", *command]))
     runs = trial.log().count("]: launched")
     if not runs:
         raise trial.failure("zzuf")
@@ -99,6 +105,14 @@ def afl_folder() -> Path | None:
     """An AFL++ with QEMU mode, if AFL_PATH names one."""
     folder = Path(os.environ.get("AFL_PATH") or "/nonexistent")
     return folder if (folder / "afl-qemu-trace").exists() else None
+
+
+def afl_tool(name: str) -> Path:
+    """From the AFL++ that AFL_PATH names, or else from the installed one."""
+    found = shutil.which(name, path=os.environ.get("AFL_PATH") or None) or shutil.which(name)
+    if not found:
+        raise SystemExit(f"{name} is missing. Run: scripts/install-packages bench")
+    return Path(found).absolute()
 
 
 def afl(trial: Trial, fuzzer: Path, *options: object,
@@ -120,7 +134,7 @@ def usable_cores() -> list[int]:
 
 
 def on_cores(work: Callable[[Item, int], Outcome], items: Iterable[Item],
-             cores: Sequence[int]) -> Iterator[Outcome]:
+             cores: Sequence[int]) -> Generator[Outcome, None, None]:
     """Gives work(item, core) for each item in order, with one at a time on each core."""
     free: SimpleQueue[int] = SimpleQueue()
     for core in cores:

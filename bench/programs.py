@@ -1,4 +1,8 @@
-"""The benchmark programs, as listed in targets.tsv, with their seeds."""
+"""The benchmark programs, with their seeds.
+
+targets.tsv lists the ten on which speed is measured. more-targets.tsv lists those that only the
+evaluation uses.
+"""
 
 import csv
 import shlex
@@ -17,6 +21,7 @@ class Program:
     seed: Path
     argv: tuple[str, ...]  # "@@" stands for the input file
     environment: dict[str, str]  # to add to the caller's own
+    driver: tuple[str, ...] = ()  # for one that is built here: a file in drivers/, and its flags
 
     def installed(self) -> bool:
         return shutil.which(self.argv[0]) is not None
@@ -26,20 +31,32 @@ class Program:
         return [word.replace("@@", str(input_file)) for word in self.argv]
 
 
-def load(names: Sequence[str] = ()) -> list[Program]:
-    """The programs named, or all of them. Exits with a message if a name is unknown."""
-    with open(FOLDER / "targets.tsv", newline="", encoding="utf-8") as table:
-        programs = {
-            row["name"]: Program(
+def read_table(name: str) -> list[Program]:
+    with open(FOLDER / name, newline="", encoding="utf-8") as table:
+        return [
+            Program(
                 name=row["name"],
                 package=row["package"],
                 seed=FOLDER / "seeds" / row["sample"],
                 argv=tuple(shlex.split(row["command"])),
                 environment=dict(pair.split("=", 1) for pair in shlex.split(row["environment"])),
+                driver=tuple(shlex.split(row.get("driver") or "")),
             )
             for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
-        }
+        ]
+
+
+def load(names: Sequence[str] = (), more: bool = False) -> list[Program]:
+    """The programs named, or else the ten, and with `more` the rest too.
+
+    Drivers, which need building, come only with `more`. Exits with a message if a name is unknown.
+    """
+    ten = read_table("targets.tsv")
+    rest = [program for program in read_table("more-targets.tsv") if more or not program.driver]
+    programs = {program.name: program for program in ten + rest}
     for name in names:
         if name not in programs:
             raise SystemExit(f"{name} is not in the benchmark. Choose from: {' '.join(programs)}")
-    return [programs[name] for name in names or programs]
+    if names:
+        return [programs[name] for name in names]
+    return ten + rest if more else ten

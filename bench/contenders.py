@@ -1,0 +1,173 @@
+"""The fuzzers that the evaluation compares. Each runs a trial and hands over what crashed."""
+
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+import fuzzers
+from cost import BUILD
+from fuzzers import Trial
+from programs import Program
+
+FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT,
+          signal.SIGTRAP)
+ZZUF_RATIOS = ("0.004", "0.00001:0.01", "0.00001:0.02", "0.00001:0.1")  # the paper's
+ZZUF_SEEDS_PER_TRIAL = 1 << 24  # far more than a trial uses, so that no two share a mutant
+MUTATOR = BUILD / "libexec" / "symfuzz" / "afl-mutator.so"
+
+
+@dataclass(frozen=True)
+class Find:
+    seconds: float  # since the trial began
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Haul:
+    rate: float  # runs per second
+    finds: list[Find]
+
+
+class Contender(ABC):
+    needs_source = False
+    counts_runs = False  # whether its budget can be a number of runs
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def enters(self, program: Program) -> bool:
+        return bool(program.driver) or not self.needs_source
+
+    def check(self) -> None:
+        """Exits with a message if something that it needs is missing."""
+
+    @abstractmethod
+    def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
+        """`number` counts trials from 1, and chooses the random seed."""
+
+
+class Symfuzz(Contender):
+    counts_runs = True
+
+    def __init__(self, name: str, strategy: str, ratio: str, options: list[str]) -> None:
+        super().__init__(name)
+        self.options = ["--strategy", strategy, *(["-r", ratio] if ratio else []), *options]
+
+    def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
+        start = time.time()
+        rate = fuzzers.symfuzz(trial, "--rng-seed", number, *self.options)
+        report = trial.report("out")
+        if report["runs"] < (trial.runs or 1):
+            raise trial.failure(self.name)
+        finds = []
+        for bug in report["bugs"]:
+            path = trial.folder / "out" / bug["original"]
+            finds.append(Find(path.stat().st_mtime - start, path.read_bytes()))
+        return Haul(rate, finds)
+
+
+class Zzuf(Contender):
+    def __init__(self, name: str, ratio: str) -> None:
+        super().__init__(name)
+        self.ratio = ratio or ZZUF_RATIOS[0]
+
+    def check(self) -> None:
+        require("zzuf", "bwrap")
+
+    def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
+        """zzuf saves nothing and tells no time, but it numbers its runs, which are all alike."""
+        first = number % 128 * ZZUF_SEEDS_PER_TRIAL  # its seeds have 31 bits
+        rate = fuzzers.zzuf(trial, self.ratio, first)
+        log = trial.log()
+        runs = log.count("]: launched")
+        return Haul(rate, [
+            Find((int(seed) - first + 1) / runs * trial.seconds, self.mutant(trial.program, seed))
+            for seed, cause in re.findall(r"^zzuf\[s=(\d+),.*\]: signal (\d+)", log, re.MULTILINE)
+            if int(cause) in FAULTS])
+
+    def mutant(self, program: Program, seed: str) -> bytes:
+        return subprocess.check_output(["zzuf", "-s", seed, "-r", self.ratio],
+                                       input=program.seed.read_bytes())
+
+
+class Afl(Contender):
+    EXTRAS = {"afl-qemu": ("cmplog", "libs", "mutator"), "afl-source": ("mutator",)}
+
+    def __init__(self, name: str, mode: str, extras: list[str], options: list[str]) -> None:
+        super().__init__(name)
+        if not set(extras) <= set(self.EXTRAS.get(mode, ())) or mode not in self.EXTRAS:
+            raise SystemExit(f"there is no contender called {name}. AFL++ is afl-qemu, with any of "
+                             "+cmplog, +libs and +mutator, or afl-source, with +mutator or not.")
+        self.needs_source = mode == "afl-source"
+        self.extras = extras
+        self.options = options
+
+    def check(self) -> None:
+        require("bwrap")
+        if not self.needs_source and not fuzzers.afl_folder():
+            raise SystemExit(f"{self.name} needs QEMU mode, which Debian's AFL++ lacks. "
+                             "Set AFL_PATH to a folder that holds afl-fuzz and afl-qemu-trace.")
+        if "mutator" in self.extras and not MUTATOR.exists():
+            raise SystemExit(f"{MUTATOR} is missing. Run make, or set SYMFUZZ_BUILD.")
+
+    def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
+        fuzzer = fuzzers.afl_tool("afl-fuzz")
+        options = ["-s", str(number), *([] if self.needs_source else ["-Q"]), *self.options]
+        settings = {"AFL_INST_LIBS": "1"} if "libs" in self.extras else {}
+        spent = 0.0
+        if "cmplog" in self.extras:
+            options += ["-c", "0"]
+        if "mutator" in self.extras:
+            spent = analyse(trial)
+            settings.update(AFL_CUSTOM_MUTATOR_LIBRARY=str(MUTATOR),
+                            SYMFUZZ_ANALYSIS="analysis.json")
+            # The mutator replaces the deterministic stage. An AFL++ without -z has that off.
+            if re.search(rb"^ +-z ", subprocess.run([fuzzer, "-h"], capture_output=True).stdout,
+                         re.MULTILINE):
+                options.append("-z")
+        program = instrumented if self.needs_source and instrumented else trial.program
+        rest = replace(trial, program=program, seconds=max(1, trial.seconds - spent))
+        rate = fuzzers.afl(rest, fuzzer, *options, settings=settings)
+        return Haul(rate, [Find(spent + int(stamp[1]) / 1000, path.read_bytes())
+                           for path in (trial.folder / "out" / "default" / "crashes").iterdir()
+                           if (stamp := re.search(r",time:(\d+)", path.name))])
+
+
+def require(*tools: str) -> None:
+    for tool in tools:
+        if not shutil.which(tool):
+            raise SystemExit(f"{tool} is missing. Run: scripts/install-packages bench")
+
+
+def analyse(trial: Trial) -> float:
+    """Leaves analysis.json in the trial's folder, and returns how long that took."""
+    elapsed = trial.execute(["sh", "-c", '"$@" > analysis.json', "sh", BUILD / "symfuzz", "analyze",
+                             "-i", trial.program.seed, "--json", "--", *trial.program.argv])
+    if not (trial.folder / "analysis.json").stat().st_size:
+        raise trial.failure("symfuzz analyze")
+    return elapsed
+
+
+def parse(name: str) -> Contender:
+    """The first word names the fuzzer or strategy. Any others are options for it."""
+    first, *options = shlex.split(name) or [""]
+    kind, _, ratio = first.partition(":")
+    if first.startswith("afl"):
+        mode, *extras = first.split("+")
+        return Afl(name, mode, extras, options)
+    if kind != "zzuf":
+        return Symfuzz(name, kind, ratio, options)
+    if options:
+        raise SystemExit(f"{name}: zzuf takes no options here. Give a ratio as in zzuf:0.004.")
+    return Zzuf(name, ratio)
+
+
+def usual_names() -> list[str]:
+    qemu = ["afl-qemu", "afl-qemu+cmplog"] if fuzzers.afl_folder() else []
+    return ["auto", "paper", "bandit", "fixed", "range",
+            *(f"zzuf:{ratio}" for ratio in ZZUF_RATIOS), *qemu, "afl-source", "afl-source+mutator"]

@@ -1,0 +1,135 @@
+"""bench/evaluate.py: its statistics against their definitions, and a whole small evaluation."""
+
+import itertools
+import json
+import random
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from planted import SEED, armed
+from support import ROOT
+
+sys.path.append(str(ROOT / "bench"))
+
+import builds  # noqa: E402
+import contenders  # noqa: E402
+import evaluate  # noqa: E402
+import plot  # noqa: E402
+import programs  # noqa: E402
+import results  # noqa: E402
+import summary  # noqa: E402
+from fuzzers import Trial, usable_cores  # noqa: E402
+from significance import a12, mann_whitney_u, p_value  # noqa: E402
+
+
+def wins(first, second):
+    return sum((a > b) + (a == b) / 2 for a in first for b in second)
+
+
+def p_by_every_split(first, second):
+    pooled, middle = first + second, len(first) * len(second) / 2
+    distances = [
+        abs(wins([pooled[at] for at in chosen],
+                 [value for at, value in enumerate(pooled) if at not in chosen]) - middle)
+        for chosen in itertools.combinations(range(len(pooled)), len(first))]
+    return sum(far >= abs(wins(first, second) - middle) for far in distances) / len(distances)
+
+
+def test_statistics_match_their_definitions():
+    rng = random.Random(1)
+    for _ in range(200):
+        top = rng.choice((1, 3, 100))
+        first, second = ([rng.randrange(top) for _ in range(rng.randint(1, 5))] for _ in "ab")
+        assert mann_whitney_u(first, second) == wins(first, second)
+        assert a12(first, second) == wins(first, second) / (len(first) * len(second))
+        assert p_value(first, second) == pytest.approx(p_by_every_split(first, second))
+
+
+def test_five_trials_apart_and_alike():
+    assert p_value([6, 7, 8, 9, 10], [1, 2, 3, 4, 5]) == pytest.approx(2 / 252)
+    assert a12([6, 7, 8, 9, 10], [1, 2, 3, 4, 5]) == 1
+    assert (a12([3] * 5, [3] * 5), p_value([3] * 5, [3] * 5)) == (0.5, 1)
+
+
+def test_the_curve_is_the_median_count():
+    assert plot.median_steps([[1, 5], [2, 3, 9], []]) == [(0, 0), (2, 1), (5, 2)]
+
+
+def result(*bugs):
+    return results.Result("build", 10, 1.0, len(bugs),
+                          [results.Bug(name, site, "abort", time) for name, site, time in bugs])
+
+
+def test_totals_pool_trials_and_leave_out_absent_contenders():
+    found = {
+        "tool": {"ours": [result(("a", "x", 4), ("b", "x", 2)), result()]},
+        "driver": {"ours": [result(("c", "y", 1)), result(("c", "y", 3))],
+                   "source": [result(), result(("c", "y", 5))]},
+    }
+    assert summary.lines(found, "hashes")["total"] == {"ours": [[1, 2, 4], [3]]}
+    sites = summary.lines(found, "sites")
+    assert sites["total"] == {"ours": [[1, 2], [3]]}
+    assert sites["total, drivers"] == {"ours": [[1], [3]], "source": [[], [5]]}
+
+
+def test_drivers_stay_out_of_the_speed_programs_and_decode_their_seeds(tmp_path):
+    assert len(programs.load()) == 10
+    (driver,) = programs.load(["stb-gif"], more=True)
+    trial = Trial(builds.plain(driver, tmp_path), tmp_path, 1, tuple(usable_cores()))
+    trial.execute(trial.program.command(driver.seed))
+    width, height = driver.seed.read_bytes()[6:10:2]
+    assert trial.log() == f"{width} x {height}\n"
+
+
+@pytest.fixture
+def planted(symfuzz, build, monkeypatch):
+    """The only program of the benchmark. It has three stack hashes at one site."""
+    command = (str(build("several")), "callers", "@@")
+    program = programs.Program("several", "", symfuzz.write("seed.bin", SEED), command, {})
+    monkeypatch.setattr(programs, "load", lambda names, more: [program])
+    return program
+
+
+def test_each_bug_gets_the_time_of_its_first_find(planted, tmp_path):
+    finds = [(9, armed(0, 5)), (1, SEED), (7, armed(1)), (3, armed(0)), (8, armed(0))]
+    times = results.earliest([contenders.Find(*find) for find in finds])
+    bugs = results.triage(Trial(planted, tmp_path, 10, tuple(usable_cores())), times)
+    found = results.Result("build", 10, 1.0, len(times), bugs)
+    assert (found.times("hashes"), found.times("sites")) == ([3, 7], [3])
+
+
+def test_equal_runs_and_resuming(planted, tmp_path, capsys):
+    folder = tmp_path / "evaluation"
+    command = ["-o", str(folder), "--contenders", "fixed:0.1", "fixed:1", "--runs", "120"]
+    evaluate.main([*command, "--trials", "1"])
+    first = {path: path.read_bytes() for path in folder.rglob("*.json")}
+    capsys.readouterr()
+
+    evaluate.main([*command, "--trials", "2"])
+    printed = capsys.readouterr()
+    assert printed.err.count("trial 2") == 2 and "trial 1" not in printed.err
+    assert len(first) == 2 and all(path.read_bytes() == first[path] for path in first)
+    assert "| several | 1 (1–1) | 1 (1–1) |" in printed.out
+    assert "| several | 3 (3–3) | 1 (1–1) |" in printed.out
+    assert "| several | 1.00 (U 4, p 0.33) |" in printed.out
+    assert (folder / "summary.md").read_text() == printed.out
+    assert "fixed:0.1" in ElementTree.parse(folder / "sites.svg").getroot().itertext()
+    assert {path.suffix for path in folder.rglob("*") if path.is_file()} == {
+        ".txt", ".json", ".md", ".svg"}
+    assert all(json.loads(text)["bugs"] for text in first.values())
+
+    with pytest.raises(SystemExit, match="holds trials of 120 runs"):
+        evaluate.main([*command[:-1], "121"])
+
+
+@pytest.mark.parametrize("contender, message", [
+    ("zzuf", "only symfuzz's strategies"),
+    ("afl-source+cmplog", "no contender called"),
+    ("papr", "papr"),
+])
+def test_a_bad_contender_is_explained(planted, tmp_path, contender, message):
+    with pytest.raises(SystemExit, match=message):
+        evaluate.main(["-o", str(tmp_path / "results"), "--runs", "1", "--contenders", contender])
+    assert not list(tmp_path.rglob("*.json"))
