@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
@@ -13,9 +12,8 @@ import fuzzers
 from cost import BUILD
 from fuzzers import Trial
 from programs import Program
+from triage import FAULTS
 
-FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT,
-          signal.SIGTRAP)
 ZZUF_RATIOS = ("0.004", "0.00001:0.01", "0.00001:0.02", "0.00001:0.1")  # the paper's
 ZZUF_SEEDS_PER_TRIAL = 1 << 24  # far more than a trial uses, so that no two share a mutant
 MUTATOR = BUILD / "libexec" / "symfuzz" / "afl-mutator.so"
