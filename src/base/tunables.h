@@ -76,10 +76,12 @@
  * no less than the jitter of a timer and a few page faults. */
 #define LEAST_SHORT_LIMIT 0.0005
 /* The share of time for runs stopped by that: at places never tried in full, and at the rest. */
-#define NEW_SUSPECT_SHARE 0.10
-#define OLD_SUSPECT_SHARE 0.05
-#define SUSPECT_ADVANCE 30.0 /* how much of the time still to come the first of those may draw on \
-                              */
+#define NEW_SUSPECT_SHARE 0.05
+#define OLD_SUSPECT_SHARE 0.03
+#define FREE_SUSPECT_PLACES 4 /* tried in any campaign, however short or busy the machine */
+#define HANG_SHARE 0.05       /* for confirming those that outlast the full limit too */
+/* How much of the time still to come those shares may draw on. */
+#define SUSPECT_ADVANCE 30.0
 
 /* The start-up check: each of its two experiments stops at this many inputs, or this much time. */
 #define PROBE_COUNT 64

@@ -124,6 +124,14 @@ enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
     return tally ? VERDICT_FOUND : VERDICT_FAILED;
 }
 
+/* One slow crash must not take all of a short campaign. */
+static double minimize_until(const struct job *job)
+{
+    double now = clock_now(), left = job->hard_end - now;
+    double seconds = fmin(MINIMIZE_TIME, fmax(CLOSING_TIME, left * MINIMIZE_SHARE));
+    return now + fmin(seconds, left - CLOSING_TIME / 4);
+}
+
 static enum verdict minimize(struct worker *worker, struct entry *entry, struct error *error)
 {
     struct job *job = worker->job;
@@ -134,7 +142,7 @@ static enum verdict minimize(struct worker *worker, struct entry *entry, struct 
         return VERDICT_FOUND;
     }
 
-    double end = fmin(clock_now() + MINIMIZE_TIME, job->hard_end - CLOSING_TIME / 4);
+    double end = minimize_until(job);
     const struct seed *seed = seeds_find(&job->seeds, entry->seed);
     struct input goal = seed ? seed_input(seed) : (struct input){0};
     enum verdict verdict = VERDICT_FOUND;

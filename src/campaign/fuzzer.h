@@ -19,7 +19,8 @@ struct fuzzer {
     struct run runs[BATCH_INPUTS];
 
     size_t waiting; /* places with a suspect */
-    double suspect_time;
+    size_t places_tried;
+    double suspect_time, confirming_time;
 
     enum executor audited; /* what the next two count */
     unsigned audits, strikes;
