@@ -60,6 +60,7 @@
 #define MAX_LISTED_CHANGES 32
 #define MAX_SHARDS 1000000
 #define MAX_RUNS (1ULL << 48) /* out of reach, yet sums of such counts do not overflow */
+#define MAX_SWEEP_STEPS 10000
 #define MAX_WORKERS 1024
 
 /* Limits for one run. A seed's first run gets far more than any seed worth fuzzing needs. */
@@ -82,6 +83,7 @@
 #define HANG_SHARE 0.05       /* for confirming those that outlast the full limit too */
 /* How much of the time still to come those shares may draw on. */
 #define SUSPECT_ADVANCE 30.0
+#define SUSPECT_BYTES (32 * MEGABYTE) /* of inputs that wait, in one worker */
 
 /* The start-up check: each of its two experiments stops at this many inputs, or this much time. */
 #define PROBE_COUNT 64

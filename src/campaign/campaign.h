@@ -1,4 +1,4 @@
-/* The jobs that fill a campaign folder: fuzzing, and triage of files from elsewhere. */
+/* The jobs that fill a campaign folder: fuzzing, sweeps, and triage of files from elsewhere. */
 #pragma once
 
 #include "campaign/analyst.h"
@@ -16,6 +16,8 @@ struct campaign_options {
     double seconds;
     uint64_t runs, workers;
     uint64_t shard, shards;
+    uint64_t steps; /* of a sweep */
+    bool log_steps;
     bool rng_seed_given;
     const char *executor;
     struct analyst_options analysis;
@@ -46,6 +48,11 @@ bool campaign_fuzz(const struct campaign_options *options, const struct observer
                    struct error *error);
 bool campaign_triage(const struct campaign_options *options, const struct observer *observer,
                      struct error *error);
+bool campaign_sweep(const struct campaign_options *options, const struct observer *observer,
+                    struct error *error);
+/* Call it first. `shards` are those that a cluster is to run, or 0. */
+bool campaign_check_sweep(const struct campaign_options *options, uint64_t shards,
+                          struct error *error);
 
 /* Analyses the one seed in `inputs`. */
 bool campaign_analyze(const struct campaign_options *options, struct measurement *result,

@@ -56,8 +56,10 @@ static void *run_worker(void *argument)
     ledger_settle(&job->ledger, &worker.work);
 
     runner_close(&worker.runner);
-    LIST_EACH (place, &worker.places)
+    LIST_EACH (place, &worker.places) {
+        buffer_free(&(*place)->waiting_input);
         free(*place);
+    }
     free(worker.places.items);
     free(worker.work.hits.items);
     id_table_free(&worker.by_id);

@@ -11,8 +11,8 @@ struct place {
     unsigned agreements; /* confirmations running that gave the candidate */
 
     /* For runs that the short limit stopped here. */
-    bool waiting;
-    uint64_t waiting_index; /* the mutant that is to have a second chance */
+    const struct seed *waiting_seed; /* NULL unless an input waits for a second chance */
+    struct buffer waiting_input;
     unsigned chances;
 };
 
@@ -24,6 +24,7 @@ struct worker {
     struct id_table by_id;
     LIST(struct place *) places;
     double started, minimizing_time;
+    uint64_t new_bugs;
 };
 
 /* Runs `body` on each of the job's workers, commits as they go, and stops them when the time is

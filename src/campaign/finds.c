@@ -34,6 +34,7 @@ static struct tally *save_new(struct worker *worker, struct entry *entry,
     snprintf(entry->seed, sizeof entry->seed, "%s", seed ? seed->record.digest : "");
     snprintf(entry->build, sizeof entry->build, "%s", job->subject.digest);
     entry->source = text_copy(specimen->source);
+    entry->found_after = ledger_progress(&job->ledger).seconds;
     /* Only crashes are minimized: each try at anything else would cost a whole limit. */
     entry->minimized = entry->finding.identity.class != FINDING_CRASH;
     AUTO_BUFFER input = {0};
@@ -47,6 +48,7 @@ static struct tally *save_new(struct worker *worker, struct entry *entry,
     ledger_settle(&job->ledger, &worker->work);
     if (!ledger_commit(&job->ledger, error))
         return NULL;
+    worker->new_bugs += entry->finding.identity.class == FINDING_CRASH;
     job->observer->announce(job->observer->context, entry);
     if (!entry->minimized)
         ledger_defer(&job->ledger, entry);

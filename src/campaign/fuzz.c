@@ -1,4 +1,6 @@
 /* A fuzzing campaign from start to end. */
+#include "campaign/fuzz.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -13,30 +15,39 @@ static uint64_t share_of_runs(const struct campaign_options *options)
     return options->runs ? (options->runs + shards - shard) / shards : UINT64_MAX;
 }
 
-static bool open_campaign(struct job *job, struct error *error)
+bool fuzz_open(struct job *job, double analysis_time, struct error *error)
 {
     const struct campaign_options *options = job->options;
     CLEANUP(settings_free) struct settings wanted;
     settings_copy(&wanted, &options->settings);
-    job->plan.asked = (struct ratios){wanted.ratio_low, wanted.ratio_high};
-    job->plan.strategy = strategy_choose(wanted.strategy, job->plan.asked);
-    if (!job->plan.strategy)
-        return FAIL(error,
-                    "--strategy %s does not go with that -r.\nUse -r RATIO with fixed, -r LO:HI "
-                    "with range, and no -r with paper.",
-                    wanted.strategy);
     settings_set(&wanted.strategy, job->plan.strategy->name);
     if (!options->rng_seed_given && !options->shards)
         wanted.rng_seed = job_random_seed();
-
-    double analysis_time =
-        fmin(FUZZ_ANALYSIS_TIME, options->seconds > 0 ? options->seconds / 3 : INFINITY);
-    if (!seeds_load(&job->seeds, &options->inputs, error) ||
-        !analyst_init(&job->analyst, &options->analysis, analysis_time, options->stop, error) ||
+    if (!analyst_init(&job->analyst, &options->analysis, analysis_time, options->stop, error) ||
         !job_open(job, &wanted, error))
         return false;
     job->plan.rng_seed = job->settings.rng_seed;
     job->exact = options->runs > 0;
+    return true;
+}
+
+static bool open_campaign(struct job *job, struct error *error)
+{
+    const struct campaign_options *options = job->options;
+    const struct settings *settings = &options->settings;
+    job->plan.asked = (struct ratios){settings->ratio_low, settings->ratio_high};
+    job->plan.strategy = strategy_choose(settings->strategy, job->plan.asked);
+    if (!job->plan.strategy)
+        return FAIL(error,
+                    "--strategy %s does not go with that -r.\nUse -r RATIO with fixed, -r LO:HI "
+                    "with range, and no -r with the others.",
+                    settings->strategy);
+    double analysis_time =
+        fmin(FUZZ_ANALYSIS_TIME, options->seconds > 0 ? options->seconds / 3 : INFINITY);
+    if (!seeds_load(&job->seeds, &options->inputs, error) || !fuzz_open(job, analysis_time, error))
+        return false;
+    if (job->plan.strategy->takes_turns)
+        turns_open(&job->turns, &job->seeds, &job->record);
     job_open_ledger(job, share_of_runs(options));
     return true;
 }

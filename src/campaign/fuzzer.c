@@ -9,17 +9,17 @@
 #include "campaign/probe.h"
 #include "campaign/suspects.h"
 
-enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct seed *seed,
-                         uint64_t index, struct error *error)
+/* Makes mutant `index` of its seed in a slot, repaired if there is a fixup. */
+static enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct seed *seed,
+                                uint64_t index, struct error *error)
 {
     struct slot *room = &fuzzer->slots[slot];
     struct input *input = &fuzzer->inputs[slot];
     struct mutant *mutant = &room->mutant;
     room->seed = seed;
-    room->index = index;
     struct strategy_seed source = {seed->bytes.data, seed->bytes.size,
                                    seed->record.mean_dependence};
-    strategy_make(&fuzzer->worker->job->plan, index, &source, mutant);
+    strategy_make(&fuzzer->plan, index, &source, mutant);
     *input = (struct input){mutant->bytes.data, source.size, .extension = seed->record.extension};
     if (mutant->listed) {
         input->base = source.data;
@@ -36,8 +36,8 @@ enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct seed *
     return VERDICT_FINE;
 }
 
-enum verdict fuzzer_count(struct fuzzer *fuzzer, size_t slot, const struct identity *seen,
-                          struct error *error)
+static enum verdict fuzzer_count(struct fuzzer *fuzzer, size_t slot, const struct identity *seen,
+                                 struct error *error)
 {
     const struct seed *seed = fuzzer->slots[slot].seed;
     struct specimen specimen = {fuzzer->inputs[slot], seed, seed->record.name};
@@ -46,7 +46,7 @@ enum verdict fuzzer_count(struct fuzzer *fuzzer, size_t slot, const struct ident
 
 static uint64_t mutant_index(const struct job *job, uint64_t run)
 {
-    return run * job->ledger.part.shards + job->ledger.part.shard - 1;
+    return job->first_index + run * job->stride;
 }
 
 /* Makes the first mutants of `runs`. The batch ends early at a seed that is not ready, and a large
@@ -55,12 +55,12 @@ static enum verdict fill_batch(struct fuzzer *fuzzer, struct range runs, size_t 
                                struct error *error)
 {
     struct job *job = fuzzer->worker->job;
-    enum verdict verdict =
-        prepare_seed(job, &fuzzer->worker->runner, mutant_index(job, runs.first), error);
+    enum verdict verdict = prepare_seed(job, &fuzzer->plan, &fuzzer->worker->runner,
+                                        mutant_index(job, runs.first), error);
     size_t largest = 0;
     for (*count = 0; verdict == VERDICT_FINE && *count < runs.end - runs.first; ++*count) {
         uint64_t index = mutant_index(job, runs.first + *count);
-        const struct seed *seed = prepare_peek(job, index);
+        const struct seed *seed = prepare_peek(job, &fuzzer->plan, index);
         if (!seed)
             break;
         largest = GREATER(largest, seed->bytes.size);
@@ -160,7 +160,8 @@ static enum verdict do_chores(struct fuzzer *fuzzer, double now, struct error *e
         verdict = suspects_retry(fuzzer, now, error);
     double allowed = (now - worker->started) * MINIMIZE_SHARE;
 
-    if (!verdict_halts(verdict) && worker->minimizing_time <= allowed + CLOSING_TIME)
+    if (!verdict_halts(verdict) && !worker->job->minimize_later &&
+        worker->minimizing_time <= allowed + CLOSING_TIME)
         verdict = finds_minimize_next(worker, error);
     return verdict_halts(verdict) ? verdict : VERDICT_FINE;
 }
@@ -181,6 +182,18 @@ static enum verdict run_claim(struct fuzzer *fuzzer, struct range claim, struct 
     return VERDICT_FINE;
 }
 
+static enum verdict run_turn(struct fuzzer *fuzzer, struct range claim, struct error *error)
+{
+    struct worker *worker = fuzzer->worker;
+    struct job *job = worker->job;
+    uint64_t earlier = worker->new_bugs;
+    fuzzer->plan.turn = turns_take(&job->turns, job->plan.rng_seed, mutant_index(job, claim.first));
+    enum verdict verdict = run_claim(fuzzer, claim, error);
+    turns_report(&job->turns, &fuzzer->plan.turn, worker->work.done.end - claim.first,
+                 worker->new_bugs - earlier);
+    return verdict;
+}
+
 static enum verdict run_claims(struct fuzzer *fuzzer, struct error *error)
 {
     struct worker *worker = fuzzer->worker;
@@ -195,7 +208,8 @@ static enum verdict run_claims(struct fuzzer *fuzzer, struct error *error)
         if (claim.first == claim.end)
             break;
         double start = clock_now();
-        verdict = run_claim(fuzzer, claim, error);
+        verdict = job->plan.strategy->takes_turns ? run_turn(fuzzer, claim, error)
+                                                  : run_claim(fuzzer, claim, error);
         double now = clock_now();
         size = now - start < BATCH_TIME ? LESSER(size * 2, BATCH_INPUTS) : GREATER(size / 2, 1);
         ledger_settle(&job->ledger, &worker->work);
@@ -211,10 +225,13 @@ enum verdict fuzzer_run(struct worker *worker, struct error *error)
 {
     AUTO_FREE struct fuzzer *fuzzer = memory_zeroed(1, sizeof *fuzzer);
     fuzzer->worker = worker;
+    fuzzer->plan = worker->job->plan;
     enum verdict verdict = run_claims(fuzzer, error);
     for (size_t i = 0; i < BATCH_INPUTS; i++) {
         mutant_free(&fuzzer->slots[i].mutant);
         buffer_free(&fuzzer->slots[i].repaired);
     }
-    return verdict == VERDICT_FINE ? finds_minimize_all(worker, error) : verdict;
+    return verdict == VERDICT_FINE && !worker->job->minimize_later
+               ? finds_minimize_all(worker, error)
+               : verdict;
 }

@@ -9,16 +9,16 @@ struct slot {
     struct mutant mutant;
     struct buffer repaired;
     const struct seed *seed;
-    uint64_t index;
 };
 
 struct fuzzer {
     struct worker *worker;
+    struct plan plan; /* the job's, with this worker's turn */
     struct slot slots[BATCH_INPUTS];
     struct input inputs[BATCH_INPUTS];
     struct run runs[BATCH_INPUTS];
 
-    size_t waiting; /* places with a suspect */
+    size_t waiting, waiting_bytes; /* places with a suspect */
     size_t places_tried;
     double suspect_time, confirming_time;
 
@@ -29,9 +29,3 @@ struct fuzzer {
 
 /* The body of a worker: runs mutants until the budget is used. */
 enum verdict fuzzer_run(struct worker *worker, struct error *error);
-/* Makes mutant `index` of its seed in a slot, repaired if there is a fixup. */
-enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct seed *seed,
-                         uint64_t index, struct error *error);
-/* Hands the mutant in a slot to finds_count. */
-enum verdict fuzzer_count(struct fuzzer *fuzzer, size_t slot, const struct identity *seen,
-                          struct error *error);

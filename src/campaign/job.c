@@ -11,15 +11,15 @@
 
 static const struct part *own_part(const struct record *record)
 {
-    LIST_EACH (part, &record->parts)
-        if (record->settings.part && !strcmp(part->key, record->settings.part))
-            return part;
-    return NULL;
+    return record_find_part(record, record->settings.part);
 }
 
-static bool is_triage(const struct settings *settings)
+/* The subcommand that these are the settings of. */
+static const char *kind_of(const struct settings *settings)
 {
-    return !strcmp(settings->strategy, STRATEGY_TRIAGE);
+    const char *name = settings->strategy;
+    return strcmp(name, STRATEGY_TRIAGE) != 0 && strcmp(name, strategy_sweep.name) != 0 ? "fuzz"
+                                                                                        : name;
 }
 
 /* Runs are numbered within one stream of mutants, so a folder keeps to its own. */
@@ -27,10 +27,10 @@ static bool check_same_stream(const struct job *job, const struct part *part, st
 {
     const struct campaign_options *options = job->options;
     const struct settings *stored = &job->record.settings;
-    if (is_triage(stored) != is_triage(&job->settings))
+    if (strcmp(kind_of(stored), kind_of(&job->settings)) != 0)
         return FAIL(error,
                     "%s holds the results of \"symfuzz %s\".\nChoose another folder with -o.",
-                    options->folder, is_triage(stored) ? "triage" : "fuzz");
+                    options->folder, kind_of(stored));
     if (part->shard != GREATER(options->shard, 1) || part->shards != GREATER(options->shards, 1))
         return FAIL(
             error,
@@ -132,6 +132,8 @@ void job_open_ledger(struct job *job, uint64_t run_budget)
         name_part(job, &blank);
         settings_set(&job->settings.part, blank.key);
     }
+    job->first_index = blank.shard - 1;
+    job->stride = blank.shards;
     struct progress budget = {.run_budget = run_budget,
                               .time_budget = options->seconds > 0 ? options->seconds : INFINITY};
     ledger_open(&job->ledger, &job->store, &job->record, job->subject.digest, &blank, &budget,
@@ -161,6 +163,7 @@ bool job_begin(struct job *job, struct error *error)
 
 void job_close(struct job *job)
 {
+    turns_close(&job->turns);
     ledger_close(&job->ledger);
     store_close(&job->store);
     record_free(&job->record);
@@ -212,6 +215,7 @@ bool job_commit(struct job *job, struct error *error)
     if (strcmp(settings->executor, executor_names[job->executor]) != 0 ||
         settings->run_seconds != job->run_seconds || settings->run_memory != job->run_memory)
         write_settings(job);
+    turns_write(&job->turns, &job->seeds, &job->store.database);
     bool saved = ledger_commit(&job->ledger, error);
     ledger_unlock_store(&job->ledger);
     return saved;

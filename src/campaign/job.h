@@ -4,7 +4,7 @@
 #include "campaign/ledger.h"
 #include "campaign/runner.h"
 #include "campaign/seeds.h"
-#include "strategy/strategy.h"
+#include "campaign/turns.h"
 
 struct job {
     const struct campaign_options *options;
@@ -30,6 +30,9 @@ struct job {
 
     /* For fuzzing alone. */
     struct plan plan;
+    uint64_t first_index, stride; /* run n is of mutant first_index + n * stride */
+    struct turns turns;
+    bool minimize_later;
     struct analyst analyst;
     atomic_uint analyses_made, analyses_failed, seeds_skipped;
     atomic_bool warned_partial;

@@ -4,21 +4,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/lock.h"
 
-static pthread_mutex_t *hold(pthread_mutex_t *mutex)
-{
-    pthread_mutex_lock(mutex);
-    return mutex;
-}
-
-static void release(pthread_mutex_t **mutex)
-{
-    pthread_mutex_unlock(*mutex);
-}
-
-/* Holds the lock to the end of the block. */
-#define COUNTING(ledger) \
-    CLEANUP(release) __attribute__((unused)) pthread_mutex_t *held = hold(&(ledger)->counting)
+#define COUNTING(ledger) HOLDING(&(ledger)->counting)
 
 static void count_hits(struct ledger *ledger, struct tally *tally, uint64_t hits)
 {
@@ -27,8 +15,11 @@ static void count_hits(struct ledger *ledger, struct tally *tally, uint64_t hits
         ledger->progress.crashes += hits;
 }
 
-static void resume_part(struct ledger *ledger, const struct part *stored)
+static void resume_part(struct ledger *ledger, const struct record *record)
 {
+    const struct part *stored = record_find_part(record, ledger->part.key);
+    if (!stored)
+        return;
     ledger->part.runs = stored->runs;
     ledger->origin -= stored->seconds;
     LIST_EACH (range, &stored->done)
@@ -57,9 +48,22 @@ void ledger_open(struct ledger *ledger, struct store *store, struct record *reco
         if (!entry->minimized && !strcmp(entry->build, build))
             ledger_defer(ledger, entry);
     }
-    LIST_EACH (stored, &record->parts)
-        if (!strcmp(stored->key, blank->key))
-            resume_part(ledger, stored);
+    resume_part(ledger, record);
+}
+
+void ledger_turn_to(struct ledger *ledger, const struct record *record, const struct part *blank,
+                    const struct progress *budget)
+{
+    part_free(&ledger->part);
+    ledger->part = *blank;
+    ledger->next_run = 0;
+    ledger->origin = clock_now();
+    ledger->progress.run_budget = budget->run_budget;
+    ledger->progress.time_budget = budget->time_budget;
+    ledger->progress.crashes = 0;
+    LIST_EACH (tally, &ledger->tallies)
+        (*tally)->hits = (*tally)->hits_on_disk = 0;
+    resume_part(ledger, record);
 }
 
 void ledger_close(struct ledger *ledger)

@@ -41,6 +41,10 @@ struct ledger {
 void ledger_open(struct ledger *ledger, struct store *store, struct record *record,
                  const char *build, const struct part *blank, const struct progress *budget,
                  double started);
+/* Goes on with another part, from where the record left it. All must be committed, and no worker
+ * running. */
+void ledger_turn_to(struct ledger *ledger, const struct record *record, const struct part *blank,
+                    const struct progress *budget);
 void ledger_close(struct ledger *ledger);
 
 /* Up to `count` runs that nobody has done or taken. Empty once the budget is handed out. */

@@ -142,18 +142,18 @@ static enum verdict make_ready(struct job *job, struct runner *runner, struct se
 }
 
 /* NULL if all are bad. */
-static struct seed *first_not_bad(struct job *job, uint64_t index)
+static struct seed *first_not_bad(struct job *job, const struct plan *plan, uint64_t index)
 {
-    size_t count = job->seeds.count, at = strategy_pick_seed(&job->plan, index, count);
+    size_t count = job->seeds.count, at = strategy_pick_seed(plan, index, count);
     for (size_t tried = 0; tried < count; tried++, at = at + 1 < count ? at + 1 : 0)
         if (job->seeds.items[at].state != SEED_BAD)
             return &job->seeds.items[at];
     return NULL;
 }
 
-const struct seed *prepare_peek(struct job *job, uint64_t index)
+const struct seed *prepare_peek(struct job *job, const struct plan *plan, uint64_t index)
 {
-    const struct seed *seed = first_not_bad(job, index);
+    const struct seed *seed = first_not_bad(job, plan, index);
     return seed && seed->state == SEED_GOOD ? seed : NULL;
 }
 
@@ -164,29 +164,29 @@ static bool take(struct seed *seed)
 }
 
 /* Rather than wait for another worker, this one prepares a seed that will be needed soon. */
-static struct seed *take_upcoming(struct job *job, uint64_t index)
+static struct seed *take_upcoming(struct job *job, const struct plan *plan, uint64_t index)
 {
     uint64_t stride = job->seeds.count > FEW_SEEDS ? MUTANTS_PER_ANALYSED_SEED : 1;
     for (size_t ahead = 0; ahead < 2 * job->workers; ahead++) {
-        struct seed *seed = first_not_bad(job, index + ahead * stride);
+        struct seed *seed = first_not_bad(job, plan, index + ahead * stride);
         if (seed && take(seed))
             return seed;
     }
     return NULL;
 }
 
-enum verdict prepare_seed(struct job *job, struct runner *runner, uint64_t index,
-                          struct error *error)
+enum verdict prepare_seed(struct job *job, const struct plan *plan, struct runner *runner,
+                          uint64_t index, struct error *error)
 {
-    while (!prepare_peek(job, index)) {
+    while (!prepare_peek(job, plan, index)) {
         if (*job->options->stop)
             return VERDICT_CANCELLED;
-        if (!first_not_bad(job, index)) {
+        if (!first_not_bad(job, plan, index)) {
             error_format(error, "no seed is left: each one crashes or hangs the program at times.\n"
                                 "Use a seed that always runs cleanly.");
             return VERDICT_FAILED;
         }
-        struct seed *seed = take_upcoming(job, index);
+        struct seed *seed = take_upcoming(job, plan, index);
         enum verdict verdict = seed ? make_ready(job, runner, seed, error) : VERDICT_FINE;
         if (verdict_halts(verdict))
             return verdict;

@@ -4,10 +4,10 @@
 #include "campaign/job.h"
 
 /* The seed of mutant `index`, a bad one giving way to the next. NULL if it is not ready yet. */
-const struct seed *prepare_peek(struct job *job, uint64_t index);
+const struct seed *prepare_peek(struct job *job, const struct plan *plan, uint64_t index);
 /* Works or waits until prepare_peek has an answer. Gives VERDICT_FINE, or halts. */
-enum verdict prepare_seed(struct job *job, struct runner *runner, uint64_t index,
-                          struct error *error);
+enum verdict prepare_seed(struct job *job, const struct plan *plan, struct runner *runner,
+                          uint64_t index, struct error *error);
 
 /* Marks the seed as bad, and says why. */
 void prepare_skip(struct job *job, struct seed *seed, const struct error *reason);

@@ -40,6 +40,7 @@ static void merge_settings(struct settings *settings, const struct settings *giv
     /* A folder from another machine names a home that is not here. */
     if (given->command.count || access(settings->home, X_OK))
         settings_set(&settings->home, NULL);
+    settings->gui |= given->gui;
     if (given->input_name)
         settings_set(&settings->input_name, given->input_name);
     words_add_all(&settings->writable, &given->writable);

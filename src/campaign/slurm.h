@@ -5,8 +5,9 @@
 
 struct slurm_request {
     const struct campaign_options *campaign;
+    const char *subcommand; /* fuzz or sweep */
     uint64_t shards;
-    const struct words *options; /* of fuzz, the same for every shard: no -o and no --shard */
+    const struct words *options; /* the same for every shard: no -o and no --shard */
     const struct words *sbatch;  /* the user's own options, for both jobs */
 };
 

@@ -43,6 +43,7 @@ char *slurm_shard_script(const struct slurm_request *request)
 {
     AUTO_BUFFER script = {0};
     begin(&script, request);
+    define(&script, "subcommand", request->subcommand);
     define_list(&script, "options", request->options);
     define_list(&script, "command", &request->campaign->settings.command);
     if (!request->campaign->workers)
@@ -50,7 +51,7 @@ char *slurm_shard_script(const struct slurm_request *request)
     buffer_printf(&script, "shard=$SLURM_ARRAY_TASK_ID\n"
                            "# When Slurm ends the job, wait while symfuzz saves its work.\n"
                            "trap 'exit 143' TERM\n"
-                           "\"$symfuzz\" fuzz \"${options[@]}\" -o \"$shards/$shard\" "
+                           "\"$symfuzz\" \"$subcommand\" \"${options[@]}\" -o \"$shards/$shard\" "
                            "--shard \"$shard/$count\" -- \"${command[@]}\"\n");
     finish(&script, "$shard");
     return buffer_take(&script);

@@ -32,6 +32,7 @@ static bool init_reader(struct program *program, const char *executable,
                     "Give --input-name a name without a folder, such as settings.ini.",
                     name);
     settings_set(&program->input_name, name);
+    program->windowed = settings->gui;
     LIST_EACH (word, &settings->crash_exits) {
         uint64_t status;
         if (text_to_number(*word, &status) && status < COUNT_OF(program->crash_exit))

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "campaign/prepare.h"
+#include "campaign/finds.h"
 
 void suspects_note(struct fuzzer *fuzzer, size_t slot, const struct identity *seen)
 {
@@ -13,32 +13,24 @@ void suspects_note(struct fuzzer *fuzzer, size_t slot, const struct identity *se
         *LIST_APPEND(&worker->work.hits) = place->tally;
         return;
     }
-    /* A mutant can be made again from its number, so nothing else need be kept. */
-    fuzzer->waiting += !place->waiting;
-    place->waiting = true;
-    place->waiting_index = fuzzer->slots[slot].index;
+    const struct input *input = &fuzzer->inputs[slot];
     worker->job->cut_short++;
+    if (place->waiting_seed ||
+        (fuzzer->waiting && fuzzer->waiting_bytes + input->size > SUSPECT_BYTES))
+        return;
+    place->waiting_seed = fuzzer->slots[slot].seed;
+    buffer_assign(&place->waiting_input, input->data, input->size);
+    fuzzer->waiting++;
+    fuzzer->waiting_bytes += input->size;
 }
 
 static struct place *least_tried(const struct worker *worker)
 {
     struct place *best = NULL;
     LIST_EACH (place, &worker->places)
-        if ((*place)->waiting && (!best || (*place)->chances < best->chances))
+        if ((*place)->waiting_seed && (!best || (*place)->chances < best->chances))
             best = *place;
     return best;
-}
-
-static enum verdict run_in_full(struct fuzzer *fuzzer, uint64_t index, struct outcome *outcome,
-                                struct error *error)
-{
-    struct runner *runner = &fuzzer->worker->runner;
-    enum verdict verdict =
-        fuzzer_make(fuzzer, 0, prepare_peek(fuzzer->worker->job, index), index, error);
-    if (verdict != VERDICT_FINE)
-        return verdict;
-    return runner_try(runner, fuzzer->inputs, runner->options.executor, runner->options.seconds,
-                      outcome, error);
 }
 
 enum verdict suspects_retry(struct fuzzer *fuzzer, double now, struct error *error)
@@ -53,13 +45,21 @@ enum verdict suspects_retry(struct fuzzer *fuzzer, double now, struct error *err
     struct place *place = least_tried(worker);
     if (place->chances && fuzzer->suspect_time > elapsed * OLD_SUSPECT_SHARE)
         return VERDICT_FINE;
-    place->waiting = false;
+    AUTO_BUFFER bytes = place->waiting_input;
+    const struct seed *seed = place->waiting_seed;
+    struct specimen specimen = {
+        {bytes.data, bytes.size, .extension = seed->record.extension}, seed, seed->record.name};
+    place->waiting_input = (struct buffer){0};
+    place->waiting_seed = NULL;
     fuzzer->places_tried += !place->chances++;
     fuzzer->waiting--;
+    fuzzer->waiting_bytes -= bytes.size;
 
+    struct runner *runner = &worker->runner;
     struct outcome outcome = {0};
     double start = clock_now();
-    enum verdict verdict = run_in_full(fuzzer, place->waiting_index, &outcome, error);
+    enum verdict verdict = runner_try(runner, &specimen.input, runner->options.executor,
+                                      runner->options.seconds, &outcome, error);
     double end = clock_now();
     fuzzer->suspect_time += end - start;
     /* Confirming a hang takes seconds. It has its own share, so as not to starve slow crashes. */
@@ -69,7 +69,7 @@ enum verdict suspects_retry(struct fuzzer *fuzzer, double now, struct error *err
         return VERDICT_FINE;
     worker->job->cut_short--;
     if (outcome.found)
-        verdict = fuzzer_count(fuzzer, 0, &outcome.identity, error);
+        verdict = finds_count(worker, &specimen, &outcome.identity, error);
     if (dear)
         fuzzer->confirming_time += clock_now() - end;
     return verdict;

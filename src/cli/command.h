@@ -17,7 +17,9 @@ enum {
     TRIAGE = 1 << 3,
     REPLAY = 1 << 4,
     REPORT = 1 << 5,
-    MERGE = 1 << 6
+    MERGE = 1 << 6,
+    SWEEP = 1 << 7,
+    BIT_COUNTS = 1 << 8
 };
 
 struct arguments {
@@ -42,4 +44,4 @@ struct command {
 };
 
 extern const struct command command_fuzz, command_analyze, command_mutate, command_triage,
-    command_replay, command_report, command_merge;
+    command_replay, command_report, command_merge, command_sweep, command_bit_counts;

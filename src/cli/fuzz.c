@@ -4,7 +4,7 @@
 static enum status run(struct arguments *arguments, struct error *error)
 {
     if (slurm_wanted(arguments))
-        return slurm_run(arguments, error);
+        return slurm_run(command_fuzz.name, arguments, error);
     return live_run(campaign_fuzz, arguments, error);
 }
 

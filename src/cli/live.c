@@ -34,7 +34,9 @@ static void show_progress(void *context, const struct progress *progress)
         notice_status(NULL);
         return;
     }
-    if (!display->started)
+    /* In a sweep each ratio starts from nothing. */
+    if (!display->started || progress->seconds < display->shown.seconds ||
+        progress->runs < display->shown.runs)
         display->shown = *progress;
     display->started = true;
     double elapsed = progress->seconds - display->shown.seconds;
@@ -46,13 +48,14 @@ static void show_progress(void *context, const struct progress *progress)
     display->shown = *progress;
 }
 
-enum status live_report(const char *folder, const struct known *known, bool json,
+enum status live_report(const char *folder, const struct known *known, unsigned manner,
                         struct error *error)
 {
     AUTO_REPORT report;
-    if (!report_load(&report, folder, known, error))
+    if (!report_load(&report, folder, known, error) ||
+        (manner & LIVE_SAVE && !report_save(&report, error)))
         return STATUS_FAILED;
-    (json ? report_json : report_text)(&report, stdout);
+    (manner & LIVE_JSON ? report_json : report_text)(&report, stdout);
     return report.new_bugs ? STATUS_BUGS : STATUS_CLEAN;
 }
 
@@ -66,7 +69,8 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
     arguments->campaign.stop = interrupt_catch();
     if (!job(&arguments->campaign, &observer, error))
         return STATUS_FAILED;
-    enum status status = live_report(arguments->campaign.folder, &known, false, error);
+    enum status status = live_report(arguments->campaign.folder, &known,
+                                     LIVE_SAVE | (arguments->json ? LIVE_JSON : 0), error);
     if (status != STATUS_FAILED || display.started || !*arguments->campaign.stop)
         return status;
     notice("stopped during start-up, before anything was tested.");

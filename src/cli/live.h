@@ -8,6 +8,11 @@ typedef bool live_job(const struct campaign_options *options, const struct obser
                       struct error *error);
 
 enum status live_run(live_job *job, struct arguments *arguments, struct error *error);
+
+enum {
+    LIVE_JSON = 1,
+    LIVE_SAVE = 2 /* write its files into the folder too */
+};
 /* Prints the folder's report, and gives the status that goes with it. */
-enum status live_report(const char *folder, const struct known *known, bool json,
+enum status live_report(const char *folder, const struct known *known, unsigned manner,
                         struct error *error);

@@ -5,16 +5,16 @@
 #include "cli/parse.h"
 #include "cli/suggest.h"
 
-static const struct command *const commands[] = {&command_fuzz,   &command_analyze, &command_mutate,
-                                                 &command_triage, &command_replay,  &command_report,
-                                                 &command_merge};
+static const struct command *const commands[] = {
+    &command_fuzz,   &command_analyze, &command_mutate, &command_triage,    &command_replay,
+    &command_report, &command_merge,   &command_sweep,  &command_bit_counts};
 
 static void print_overview(FILE *out)
 {
     fprintf(out, "Usage: symfuzz COMMAND [options]\n\n"
                  "Finds crashes in a stock Linux program, given a valid input file.\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-9s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->summary, "\n"),
+        fprintf(out, "  %-11s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->summary, "\n"),
                 commands[i]->summary);
     fprintf(out,
             "\n\"symfuzz COMMAND --help\" lists a command's options, and \"symfuzz --version\" "

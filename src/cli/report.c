@@ -5,7 +5,8 @@ static enum status run(struct arguments *arguments, struct error *error)
     AUTO_KNOWN known = {0};
     if (!known_load(&known, arguments->known, error))
         return STATUS_FAILED;
-    return live_report(arguments->operands.items[0], &known, arguments->json, error);
+    return live_report(arguments->operands.items[0], &known, arguments->json ? LIVE_JSON : 0,
+                       error);
 }
 
 const struct command command_report = {

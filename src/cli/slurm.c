@@ -28,13 +28,13 @@ static bool is_for_shards(const char *option)
     return true;
 }
 
-enum status slurm_run(struct arguments *arguments, struct error *error)
+enum status slurm_run(const char *subcommand, struct arguments *arguments, struct error *error)
 {
     AUTO_WORDS options = {0};
     LIST_EACH (option, &arguments->given)
         if (is_for_shards(*option))
             words_add(&options, *option);
-    struct slurm_request request = {&arguments->campaign, arguments->slurm, &options,
+    struct slurm_request request = {&arguments->campaign, subcommand, arguments->slurm, &options,
                                     &arguments->sbatch};
     struct slurm_jobs jobs;
     AUTO_KNOWN known = {0};
@@ -51,6 +51,6 @@ enum status slurm_run(struct arguments *arguments, struct error *error)
         return STATUS_CLEAN;
     if (!slurm_wait(&request, &jobs, interrupt_catch(), error))
         return STATUS_FAILED;
-    enum status status = live_report(folder, &known, false, error);
+    enum status status = live_report(folder, &known, arguments->json ? LIVE_JSON : 0, error);
     return slurm_check_shards(&request, error) ? status : STATUS_FAILED;
 }

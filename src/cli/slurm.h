@@ -5,4 +5,4 @@
 
 /* Whether any of the Slurm options was given. */
 bool slurm_wanted(const struct arguments *arguments);
-enum status slurm_run(struct arguments *arguments, struct error *error);
+enum status slurm_run(const char *subcommand, struct arguments *arguments, struct error *error);

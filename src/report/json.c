@@ -1,9 +1,9 @@
 /* The report as JSON. Fields may be added, but never renamed or removed. */
 #include <jansson.h>
 #include <math.h>
+#include <string.h>
 
 #include "model/model.h"
-
 #include "report/report.h"
 
 static json_t *number_or_null(bool is_known, uint64_t number)
@@ -54,6 +54,7 @@ static json_t *entry_json(const struct report *report, const struct entry *entry
                   number_or_null(entry->flipped_bits != NO_FLIP_COUNT, entry->flipped_bits),
                   "changes", changes_json(entry), "reproduced", "crashes",
                   (json_int_t)finding->crashes, "tries", (json_int_t)finding->tries));
+    json_object_set_new(object, "found_after", json_real(round(entry->found_after * 1000) / 1000));
     return object;
 }
 
@@ -111,6 +112,25 @@ static json_t *harmless_json(const struct record *record)
     return names;
 }
 
+static json_t *point_json(const struct point *point)
+{
+    return json_pack("{sf sI sI sI sI}", "ratio", point->ratio, "flips", (json_int_t)point->flips,
+                     "runs", (json_int_t)point->runs, "crashes", (json_int_t)point->crashes, "bugs",
+                     (json_int_t)point->bugs);
+}
+
+static void add_sweep(json_t *document, const struct sweep *sweep)
+{
+    json_t *points = json_array();
+    LIST_EACH (point, &sweep->points)
+        json_array_append_new(points, point_json(point));
+    json_object_set_new(document, "points", points);
+    json_object_set_new(document, "analysed",
+                        sweep->analysed.ratio > 0 ? point_json(&sweep->analysed) : json_null());
+    double share = sweep_share(sweep);
+    json_object_set_new(document, "analysed_share", share >= 0 ? json_real(share) : json_null());
+}
+
 void report_json(const struct report *report, FILE *out)
 {
     AUTO_FREE char *rng_seed = text_format("%ju", (uintmax_t)report->record.settings.rng_seed);
@@ -126,6 +146,8 @@ void report_json(const struct report *report, FILE *out)
     json_object_set_new(document, "harmless", harmless_json(&report->record));
     json_object_set_new(document, "missing_shards", shards_json(&report->missing_shards));
     json_object_set_new(document, "unfinished_shards", shards_json(&report->unfinished_shards));
+    if (report->sweep.points.count || !strcmp(report->strategy, strategy_sweep.name))
+        add_sweep(document, &report->sweep);
     json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fputc('\n', out);
     json_decref(document);

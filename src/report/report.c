@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/tunables.h"
 #include "store/store.h"
 
@@ -48,7 +49,9 @@ static void list_shards(struct report *report)
     uint64_t expected = 1;
     for (size_t i = 0; i < count; i++) {
         bool last = i + 1 == count || strcmp(parts[i].family, parts[i + 1].family) != 0;
-        if (parts[i].shards > 1 && !parts[i].finished)
+        const struct shard_list *named = &report->unfinished_shards;
+        if (parts[i].shards > 1 && !parts[i].finished &&
+            !(named->count && named->items[named->count - 1] == parts[i].shard))
             *LIST_APPEND(&report->unfinished_shards) = parts[i].shard;
         for (uint64_t end = last ? parts[i].shards : parts[i].shard; expected <= end; expected++)
             if (expected != parts[i].shard && report->missing_shards.count < MAX_SHARDS)
@@ -84,8 +87,10 @@ bool report_load(struct report *report, const char *folder, const struct known *
     report->executor = text_printable(settings->executor);
     report->strategy = text_printable(strategy_used(record));
     report->command = text_command_line(&settings->command);
-    report->merged = !settings->part || record->parts.count > 1;
+    sweep_collect(&report->sweep, record);
     LIST_EACH (part, &record->parts) {
+        report->merged |=
+            !settings->part || (part->ratio == 0 && strcmp(part->key, settings->part) != 0);
         report->runs += part->runs;
         report->seconds += part->seconds;
     }
@@ -103,6 +108,7 @@ bool report_load(struct report *report, const char *folder, const struct known *
 void report_free(struct report *report)
 {
     record_free(&report->record);
+    free(report->sweep.points.items);
     free(report->executor);
     free(report->strategy);
     free(report->command);
@@ -112,11 +118,23 @@ void report_free(struct report *report)
     free(report->unfinished_shards.items);
 }
 
+bool report_save(const struct report *report, struct error *error)
+{
+    if (!report->sweep.points.count)
+        return true;
+    AUTO_FREE char *path = text_format("%s/sweep.svg", report->folder);
+    AUTO_BUFFER plot = {0};
+    sweep_plot(&report->sweep, &plot);
+    return file_save(path, plot.data, plot.size, false, error);
+}
+
 double report_ratio(const struct report *report, const struct seed_record *seed)
 {
     const struct settings *settings = &report->record.settings;
     struct plan plan = {.strategy = strategy_find(report->strategy),
                         .asked = {settings->ratio_low, settings->ratio_high}};
+    if (!strcmp(report->strategy, strategy_sweep.name) && seed->mean_dependence > 0)
+        plan.strategy = &strategy_paper;
     if (!plan.strategy)
         return 0;
     struct strategy_seed facts = {.size = seed->size, .mean_dependence = seed->mean_dependence};

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "report/known.h"
+#include "report/sweep.h"
 #include "store/record.h"
 #include "strategy/strategy.h"
 
@@ -29,6 +30,7 @@ struct report {
     size_t new_bugs; /* those not known */
     struct shard_list missing_shards, unfinished_shards;
     bool merged;
+    struct sweep sweep;
 };
 
 #define AUTO_REPORT CLEANUP(report_free) struct report
@@ -42,5 +44,7 @@ double report_ratio(const struct report *report, const struct seed_record *seed)
 /* How many entries, from the one at `first` on, share its site. */
 size_t report_site_size(const struct entry_list *list, size_t first);
 
+/* Writes the files that show the report into its folder: for a sweep, the plot. */
+bool report_save(const struct report *report, struct error *error);
 void report_text(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);

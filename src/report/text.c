@@ -112,6 +112,7 @@ void report_text(const struct report *report, FILE *out)
     add_list(&text, report, FINDING_HANG, "Hangs");
     add_list(&text, report, FINDING_OUT_OF_MEMORY, "Out of memory");
     add_harmless(&text, &report->record);
+    sweep_table(&report->sweep, &text);
     add_shards(&text, &report->missing_shards, "Missing");
     add_shards(&text, &report->unfinished_shards, "Unfinished");
     fputs(buffer_text(&text), out);

@@ -95,6 +95,7 @@ void entry_read(struct entry *entry, struct rows *rows)
     entry->flipped_bits = rows_number(rows);
     columns_hex(rows, entry->digest, sizeof entry->digest, false);
     columns_hex(rows, entry->build, sizeof entry->build, true);
+    entry->found_after = rows_amount(rows);
     read_frames(finding, rows->database);
     read_changes(entry, rows->database);
 }
@@ -105,13 +106,13 @@ void entry_write(const struct entry *entry, struct database *database)
     const char *id = finding->identity.id;
     database_run(database,
                  "REPLACE INTO findings (" ENTRY_COLUMNS
-                 ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 "titttttttiitttiiitt", id, (uint64_t)finding->identity.class, finding->kind,
+                 ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 "titttttttiitttiiittf", id, (uint64_t)finding->identity.class, finding->kind,
                  finding->detail, finding->signal, finding->site ? finding->site : "unknown",
                  finding->signature, finding->instruction, finding->output,
                  (uint64_t)finding->crashes, (uint64_t)finding->tries, entry->extension,
                  entry->seed, entry->source, (uint64_t)entry->minimized, entry->size,
-                 entry->flipped_bits, entry->digest, entry->build);
+                 entry->flipped_bits, entry->digest, entry->build, entry->found_after);
     database_run(database, "DELETE FROM frames WHERE id = ?", "t", id);
     LIST_EACH (frame, &finding->frames)
         database_run(database, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?)", "tititti", id,

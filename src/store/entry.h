@@ -17,6 +17,7 @@ struct entry {
     char seed[DIGEST_SIZE];  /* or "" */
     char *source;            /* the name of its seed, or of the file that was triaged */
     char build[DIGEST_SIZE]; /* the program digest that it was found with */
+    double found_after;      /* seconds of its campaign or shard */
     uint64_t hits;
 
     /* Of the minimized input. */
@@ -44,6 +45,6 @@ struct rows;
 /* The columns that entry_read takes. */
 #define ENTRY_COLUMNS                                                                         \
     "id, class, kind, detail, signal, site, signature, instruction, output, crashes, tries, " \
-    "extension, seed, source, minimized, size, flipped_bits, digest, build"
+    "extension, seed, source, minimized, size, flipped_bits, digest, build, found_after"
 void entry_read(struct entry *entry, struct rows *rows);
 void entry_write(const struct entry *entry, struct database *database);

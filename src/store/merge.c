@@ -67,13 +67,15 @@ static void merge_part(struct database *database, const struct part *part)
 static bool merge_entry(struct store *store, const char *source, const struct entry *entry,
                         struct error *error)
 {
-    AUTO_ROWS smaller = database_query(
-        &store->database,
-        "SELECT 1 FROM findings WHERE id = ? AND "
-        "(size, flipped_bits < 0, flipped_bits, -minimized, digest, -crashes, source) <= "
-        "(?, ?3 < 0, ?3, -?, ?, -?, ?)",
-        "tiiitit", entry->finding.identity.id, entry->size, entry->flipped_bits,
-        (uint64_t)entry->minimized, entry->digest, (uint64_t)entry->finding.crashes, entry->source);
+    AUTO_ROWS smaller =
+        database_query(&store->database,
+                       "SELECT 1 FROM findings WHERE id = ? AND "
+                       "(size, flipped_bits < 0, flipped_bits, -minimized, digest, -crashes, "
+                       "source, found_after) <= "
+                       "(?, ?3 < 0, ?3, -?, ?, -?, ?, ?)",
+                       "tiiititf", entry->finding.identity.id, entry->size, entry->flipped_bits,
+                       (uint64_t)entry->minimized, entry->digest, (uint64_t)entry->finding.crashes,
+                       entry->source, entry->found_after);
     if (rows_next(&smaller))
         return true;
     AUTO_BUFFER content = {0};

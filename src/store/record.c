@@ -43,7 +43,7 @@ static void read_parts(struct record *record, struct database *database)
 {
     AUTO_ROWS rows = database_query(database,
                                     "SELECT key, family, shard, shards, runs, seconds, finished, "
-                                    "done FROM parts ORDER BY family, shard",
+                                    "done, ratio, analysed FROM parts ORDER BY family, shard",
                                     "");
     while (rows_next(&rows)) {
         struct part *part = LIST_APPEND(&record->parts);
@@ -56,6 +56,10 @@ static void read_parts(struct record *record, struct database *database)
         part->finished = rows_number(&rows);
         const char *done = rows_text(&rows);
         if (!done || !ranges_parse(&part->done, done) || !part->shard || part->shard > part->shards)
+            database_reject(database);
+        part->ratio = rows_amount(&rows);
+        part->analysed = rows_number(&rows);
+        if (part->ratio > 1)
             database_reject(database);
         read_hits(record, part, database);
     }
@@ -81,6 +85,19 @@ static void read_files(struct record *record, struct database *database)
     }
 }
 
+static void read_arms(struct record *record, struct database *database)
+{
+    AUTO_ROWS rows =
+        database_query(database, "SELECT seed, arm, finds, tries FROM arms ORDER BY seed", "");
+    while (rows_next(&rows)) {
+        struct arm_record *arm = LIST_APPEND(&record->arms);
+        columns_hex(&rows, arm->seed, sizeof arm->seed, false);
+        arm->arm = rows_number(&rows);
+        arm->finds = columns_up_to(&rows, MAX_RUNS);
+        arm->tries = columns_up_to(&rows, MAX_RUNS);
+    }
+}
+
 void record_read(struct record *record, struct database *database)
 {
     settings_read(&record->settings, database);
@@ -88,6 +105,7 @@ void record_read(struct record *record, struct database *database)
     read_entries(record, database);
     read_parts(record, database);
     read_files(record, database);
+    read_arms(record, database);
     if (!record->settings.command.count && (record->entries.count || record->parts.count))
         database_reject(database);
 }
@@ -118,6 +136,14 @@ const struct seed_record *record_find_seed(const struct record *record, const ch
                    compare_digest);
 }
 
+const struct part *record_find_part(const struct record *record, const char *key)
+{
+    LIST_EACH (part, &record->parts)
+        if (key && !strcmp(part->key, key))
+            return part;
+    return NULL;
+}
+
 void record_free(struct record *record)
 {
     settings_free(&record->settings);
@@ -133,6 +159,7 @@ void record_free(struct record *record)
     free(record->parts.items);
     free(record->entries.items);
     free(record->files.items);
+    free(record->arms.items);
     *record = (struct record){0};
 }
 
@@ -152,9 +179,10 @@ void part_write(const struct part *part, struct database *database)
 {
     AUTO_BUFFER done = {0};
     ranges_format(&part->done, &done);
-    database_run(database, "REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "ttiiifit",
+    database_run(database, "REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "ttiiifitfi",
                  part->key, part->family, part->shard, part->shards, part->runs, part->seconds,
-                 (uint64_t)part->finished, buffer_text(&done));
+                 (uint64_t)part->finished, buffer_text(&done), part->ratio,
+                 (uint64_t)part->analysed);
     LIST_EACH (count, &part->hits)
         database_run(database, "REPLACE INTO hits VALUES (?, ?, ?)", "tti", part->key, count->id,
                      count->hits);
@@ -165,6 +193,12 @@ void part_free(struct part *part)
     ranges_free(&part->done);
     free(part->hits.items);
     *part = (struct part){0};
+}
+
+void arm_record_write(const struct arm_record *arm, struct database *database)
+{
+    database_run(database, "REPLACE INTO arms VALUES (?, ?, ?, ?)", "tiii", arm->seed, arm->arm,
+                 arm->finds, arm->tries);
 }
 
 void judged_file_write(const struct judged_file *file, struct database *database)

@@ -36,6 +36,15 @@ struct part {
     bool finished;
     struct ranges done; /* counted within the shard: 0, 1, 2, ... */
     LIST(struct hit_count) hits;
+    /* A sweep has a part for each ratio, besides its own. */
+    double ratio;
+    bool analysed;
+};
+
+/* What the bandit has learned of a seed, or of one of its intervals. */
+struct arm_record {
+    char seed[DIGEST_SIZE];
+    uint64_t arm, finds, tries;
 };
 
 /* A file that `triage` has judged. */
@@ -51,6 +60,7 @@ struct record {
     LIST(struct part) parts;    /* by family and shard */
     LIST(struct entry) entries; /* by id */
     LIST(struct judged_file) files;
+    LIST(struct arm_record) arms; /* by seed */
 };
 
 #define AUTO_RECORD CLEANUP(record_free) struct record
@@ -59,6 +69,7 @@ struct database;
 void record_read(struct record *record, struct database *database);
 struct entry *record_find(const struct record *record, const char *id);
 const struct seed_record *record_find_seed(const struct record *record, const char *digest);
+const struct part *record_find_part(const struct record *record, const char *key);
 void record_free(struct record *record);
 
 /* Relative to the campaign folder. The caller frees it. */
@@ -67,4 +78,5 @@ void seed_record_write(const struct seed_record *seed, struct database *database
 /* Writes the part and the hit counts that it lists; others stay as they are. */
 void part_write(const struct part *part, struct database *database);
 void part_free(struct part *part);
+void arm_record_write(const struct arm_record *arm, struct database *database);
 void judged_file_write(const struct judged_file *file, struct database *database);

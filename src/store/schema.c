@@ -15,16 +15,19 @@ static const char *const migrations[] = {
     "CREATE TABLE seeds (digest TEXT PRIMARY KEY, extension TEXT, name TEXT, size INTEGER,"
     " analysis INTEGER, mean_dependence REAL) WITHOUT ROWID;"
     "CREATE TABLE parts (key TEXT PRIMARY KEY, family TEXT, shard INTEGER, shards INTEGER,"
-    " runs INTEGER, seconds REAL, finished INTEGER, done TEXT) WITHOUT ROWID;"
+    " runs INTEGER, seconds REAL, finished INTEGER, done TEXT, ratio REAL, analysed INTEGER)"
+    " WITHOUT ROWID;"
     "CREATE TABLE hits (part TEXT, id TEXT, hits INTEGER, PRIMARY KEY (part, id)) WITHOUT ROWID;"
     "CREATE TABLE findings (id TEXT PRIMARY KEY, class INTEGER, kind TEXT, detail TEXT,"
     " signal TEXT, site TEXT, signature TEXT, instruction TEXT, output TEXT, crashes INTEGER,"
     " tries INTEGER, extension TEXT, seed TEXT, source TEXT, minimized INTEGER, size INTEGER,"
-    " flipped_bits INTEGER, digest TEXT, build TEXT) WITHOUT ROWID;"
+    " flipped_bits INTEGER, digest TEXT, build TEXT, found_after REAL) WITHOUT ROWID;"
     "CREATE TABLE frames (id TEXT, depth INTEGER, module TEXT, offset INTEGER, function TEXT,"
     " file TEXT, line INTEGER, PRIMARY KEY (id, depth)) WITHOUT ROWID;"
     "CREATE TABLE changes (id TEXT, offset INTEGER, old INTEGER, new INTEGER,"
     " PRIMARY KEY (id, offset)) WITHOUT ROWID;"
+    "CREATE TABLE arms (seed TEXT, arm INTEGER, finds INTEGER, tries INTEGER,"
+    " PRIMARY KEY (seed, arm)) WITHOUT ROWID;"
     "CREATE TABLE files (digest TEXT PRIMARY KEY, name TEXT, harmless INTEGER) WITHOUT ROWID;",
 };
 

@@ -8,6 +8,7 @@
 enum type {
     TEXT,
     WORDS,
+    SWITCH,
     NUMBER,
     AMOUNT
 };
@@ -27,7 +28,7 @@ static const struct field {
     FIELD(TEXT, program_digest), FIELD(TEXT, strategy),   FIELD(AMOUNT, ratio_low),
     FIELD(AMOUNT, ratio_high),   FIELD(NUMBER, rng_seed), FIELD(TEXT, analysis_digest),
     FIELD(TEXT, part),           FIELD(TEXT, executor),   FIELD(AMOUNT, run_seconds),
-    FIELD(NUMBER, run_memory),
+    FIELD(NUMBER, run_memory),   FIELD(SWITCH, gui),
 };
 
 static void *locate(const struct settings *settings, const struct field *field)
@@ -59,6 +60,8 @@ void settings_read(struct settings *settings, struct database *database)
             settings_set(value, rows_text(&rows));
         else if (field->type == WORDS)
             read_words(value, &rows);
+        else if (field->type == SWITCH)
+            *(bool *)value = rows_number(&rows);
         else if (field->type == NUMBER)
             *(uint64_t *)value = rows_number(&rows);
         else
@@ -78,6 +81,8 @@ void settings_write(const struct settings *settings, struct database *database)
         const void *value = locate(settings, field);
         if (field->type == TEXT) {
             database_run(database, sql, "tt", field->name, *(char *const *)value);
+        } else if (field->type == SWITCH) {
+            database_run(database, sql, "ti", field->name, (uint64_t)(*(const bool *)value));
         } else if (field->type == NUMBER) {
             database_run(database, sql, "ti", field->name, *(const uint64_t *)value);
         } else if (field->type == AMOUNT) {
@@ -138,6 +143,7 @@ bool settings_same_target(const struct settings *old, const struct settings *new
         return FAIL(difference, "the program has changed: %.1000s is not the same build of %.1000s",
                     new->command.items[0], old->command.items[0]);
     const char *option = !same_text(old->input_name, new->input_name)           ? "--input-name"
+                         : old->gui != new->gui                                 ? "--gui"
                          : !same_text(old->fixup, new->fixup)                   ? "--fixup"
                          : !same_words(&old->crash_exits, &new->crash_exits, 0) ? "--crash-exit"
                                                                                 : NULL;

@@ -7,6 +7,7 @@
 struct settings {
     struct words command, writable, crash_exits;
     char *home, *input_name, *fixup;
+    bool gui;
     char *program_digest;
 
     char *strategy; /* or STRATEGY_TRIAGE */

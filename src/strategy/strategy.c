@@ -7,8 +7,8 @@
 #include "model/model.h"
 
 static const struct strategy *const strategies[] = {&strategy_paper, &strategy_fixed,
-                                                    &strategy_range};
-const char *const strategy_names[] = {"auto", "paper", "fixed", "range", NULL};
+                                                    &strategy_range, &strategy_bandit};
+const char *const strategy_names[] = {"auto", "paper", "fixed", "range", "bandit", NULL};
 
 const struct strategy *strategy_find(const char *name)
 {
@@ -29,8 +29,8 @@ const struct strategy *strategy_choose(const char *name, struct ratios asked)
 
 size_t strategy_pick_seed(const struct plan *plan, uint64_t index, size_t count)
 {
-    if (count == 1)
-        return 0;
+    if (count == 1 || plan->strategy->takes_turns)
+        return plan->turn.seed;
     if (plan->strategy->needs_analysis && count > FEW_SEEDS)
         index /= MUTANTS_PER_ANALYSED_SEED;
     /* Each round takes every seed once. It starts at a random one, or a shard whose stride shares
@@ -45,7 +45,9 @@ void strategy_make(const struct plan *plan, uint64_t index, const struct strateg
     struct rng rng = rng_stream(plan->rng_seed, index);
     struct ratios ratios = plan->strategy->ratios(plan, seed);
     double ratio = ratios.low;
-    if (ratios.high > ratios.low)
+    if (plan->strategy->takes_turns)
+        ratio += (ratios.high - ratios.low) * rng_unit(&rng);
+    else if (ratios.high > ratios.low)
         ratio *= pow(ratios.high / ratios.low, rng_unit(&rng));
     mutant_make(mutant, seed->data, seed->size, model_flips((uint64_t)seed->size * 8, ratio), &rng);
 }

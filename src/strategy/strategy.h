@@ -14,20 +14,29 @@ struct ratios {
     double low, high;
 };
 
+/* The bandit's choice for some mutants. */
+struct turn {
+    size_t seed, arm;
+    struct ratios ratios;
+};
+
 struct plan {
     const struct strategy *strategy;
     struct ratios asked; /* by the user; zero if not */
     uint64_t rng_seed;
+    struct turn turn;
 };
 
 struct strategy {
     const char *name;
     bool needs_analysis;
-    /* Each mutant's ratio is drawn log-uniformly from these. */
+    bool takes_turns; /* the plan's turn names the seed, and changes as bugs are found */
+    /* Each mutant's ratio is drawn from these: uniformly within a turn, else log-uniformly. */
     struct ratios (*ratios)(const struct plan *plan, const struct strategy_seed *seed);
 };
 
-extern const struct strategy strategy_paper, strategy_fixed, strategy_range;
+extern const struct strategy strategy_paper, strategy_fixed, strategy_range, strategy_bandit,
+    strategy_sweep;
 /* A NULL follows the last. */
 extern const char *const strategy_names[];
 

@@ -117,3 +117,13 @@ def test_without_slurm(fuzz, build):
 )
 def test_options_that_do_not_fit(fuzz, build, options):
     assert "--slurm" in fuzz.refused(build("reader"), **options, through=("env", "PATH=/absent"))
+
+
+def test_sweep_spreads_its_ratios(fuzz, symfuzz, build, cluster):
+    sweep = ("sweep", "-i", fuzz.seed, "-r", "0.02:0.2", "--steps", 3, "--runs", RUNS, "--json",
+             "--rng-seed", 1)
+    command = ("--", build("several"), "bugs", "@@")
+    spread = symfuzz.json(*sweep, "-o", "out", "--slurm", 2, "--wait", *command,
+                          through=cluster.enter)
+    assert len(spread["points"]) == 3 and fuzz.saved("sweep.svg").exists()
+    assert spread["points"] == symfuzz.json(*sweep, *command)["points"]
