@@ -45,6 +45,9 @@ foreach(part ${parts})
   add_subdirectory(${folder})
 endforeach()
 
+install(TARGETS symfuzz DESTINATION bin)
+install(DIRECTORY ${HELPER_OUTPUT}/ DESTINATION ${HELPER_DIR} USE_SOURCE_PERMISSIONS)
+
 if(SYMFUZZ_CHECKED)
   enable_testing()
   add_subdirectory(tests/unit)

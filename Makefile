@@ -2,12 +2,14 @@
 #   make         builds build/symfuzz
 #   make demo    fuzzes the bundled example for a few seconds
 #   make check   runs the linters and all tests
+#   make install puts it under PREFIX, and DESTDIR if that is set
+PREFIX ?= /usr/local
 BUILD ?= build
 CHECKED ?= build-checked
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo checked lint test check clean
+.PHONY: all demo install checked lint test check clean
 
 all:
 	@scripts/install-packages build
@@ -16,6 +18,9 @@ all:
 
 demo: all
 	@scripts/demo $(BUILD)
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
 
 checked:
 	@scripts/install-packages build check

@@ -35,13 +35,15 @@ void prepare_limits(struct job *job, const struct outcome *seed_run)
 static void tell_ratio(const struct job *job, const struct seed_record *seed)
 {
     uint64_t bits = seed->size * 8;
-    double ratio = model_ratio(bits, seed->mean_dependence);
+    struct strategy_seed facts = {.size = seed->size, .mean_dependence = seed->mean_dependence};
+    double ratio = strategy_paper.ratios(&job->plan, &facts).low;
     if (job->seeds.count <= FEW_SEEDS)
         notice("%s: mean dependence %.1f, so ratio %.4g: %" PRIu64 " of its %" PRIu64 " bits.%s",
                seed->name, seed->mean_dependence, ratio, model_flips(bits, ratio), bits,
-               ratio > 0.5 ? "\nThe program looks at little of this seed. A smaller one, or "
-                             "--strategy range, may find more."
-                           : "");
+               model_ratio(bits, seed->mean_dependence) > fmin(0.5, ratio)
+                   ? "\nThe program looks at little of this seed. A smaller one, or "
+                     "--strategy range, may find more."
+                   : "");
 }
 
 static enum verdict analyse(struct job *job, struct seed *seed, struct error *error)

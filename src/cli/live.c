@@ -73,6 +73,6 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
                                      LIVE_SAVE | (arguments->json ? LIVE_JSON : 0), error);
     if (status != STATUS_FAILED || display.started || !*arguments->campaign.stop)
         return status;
-    notice("stopped during start-up, before anything was tested.");
-    return STATUS_CLEAN;
+    error_format(error, "stopped during start-up, before anything was tested.");
+    return STATUS_FAILED;
 }

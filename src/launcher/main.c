@@ -68,6 +68,10 @@ static void drop_capabilities(void)
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct held[2] = {0}, kept[2] = {0};
     syscall(SYS_capget, &header, held);
+    /* Otherwise exec counts as regaining them, and turns address randomization back on. */
+    for (unsigned long capability = 0; capability < 64; capability++)
+        if (capability != CAP_DAC_OVERRIDE)
+            prctl(PR_CAPBSET_DROP, capability, 0, 0, 0);
     if (!geteuid())
         kept[0].effective = kept[0].permitted = held[0].permitted & 1U << CAP_DAC_OVERRIDE;
     syscall(SYS_capset, &header, kept);

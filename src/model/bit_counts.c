@@ -43,14 +43,15 @@ static bool is_header(const struct words *fields)
 }
 
 /* Returns what is wrong with the row, or NULL. */
-static const char *parse_row(const struct words *fields, struct bit_count *row)
+static const char *parse_row(const struct words *fields, bool reversed, struct bit_count *row)
 {
     *row = (struct bit_count){.crashes = 1};
     if (fields->count > 2)
         return "has more than two columns";
-    if (!text_to_number(fields->items[0], &row->bits) || !row->bits)
-        return "does not start with a whole number of bits, 1 or more";
-    if (fields->count == 2 && !text_to_number(fields->items[1], &row->crashes))
+    if (fields->count <= reversed || !text_to_number(fields->items[reversed], &row->bits) ||
+        !row->bits)
+        return "does not have a whole number of bits, 1 or more";
+    if (fields->count == 2 && !text_to_number(fields->items[!reversed], &row->crashes))
         return "has a count of crashes that is not a whole number";
     return row->crashes > UINT32_MAX ? "has too large a count of crashes" : NULL;
 }
@@ -80,13 +81,19 @@ bool bit_counts_parse(struct bit_counts *counts, const char *name, const void *t
     *counts = (struct bit_counts){0};
     AUTO_WORDS lines = {0};
     text_split_lines(&lines, text, size);
+    bool reversed = false; /* the header puts the bits second */
     for (size_t i = 0, rows = 0; i < lines.count; i++) {
         AUTO_WORDS fields = {0};
         split_fields(&fields, lines.items[i]);
-        if (!fields.count || (rows++ == 0 && is_header(&fields)))
+        if (!fields.count)
             continue;
+        if (rows++ == 0 && is_header(&fields)) {
+            reversed = fields.count == 2 && strcasestr(fields.items[1], "bit") &&
+                       !strcasestr(fields.items[0], "bit");
+            continue;
+        }
         struct bit_count row;
-        const char *fault = parse_row(&fields, &row);
+        const char *fault = parse_row(&fields, reversed, &row);
         if (fault) {
             bit_counts_free(counts);
             return FAIL(error, "line %zu of %s %s: %.60s\n" REMEDY, i + 1, name, fault,

@@ -1,4 +1,5 @@
 /* The paper's strategy: for each seed, the one ratio that its mean dependence calls for. */
+#include "base/tunables.h"
 #include "model/model.h"
 #include "strategy/strategy.h"
 
@@ -6,7 +7,9 @@ static struct ratios paper_ratios(const struct plan *plan, const struct strategy
 {
     if (seed->mean_dependence == 0)
         return strategy_range.ratios(plan, seed);
-    double ratio = model_ratio((uint64_t)seed->size * 8, seed->mean_dependence);
+    uint64_t bits = (uint64_t)seed->size * 8;
+    double ratio =
+        LESSER(model_ratio(bits, seed->mean_dependence), MOST_ANALYSED_FLIPS / (double)bits);
     return (struct ratios){ratio, ratio};
 }
 

@@ -27,15 +27,15 @@ struct input {
 };
 
 struct run_options {
-    enum executor executor;
     /* Time on a processor or asleep. Time spent waiting for a processor does not count. */
     double seconds;
     size_t memory; /* resident bytes */
-    /* These three need EXECUTOR_SPAWN. */
+    enum executor executor;
+    bool sample; /* before a limit ends the run, look at where it is many times */
+    /* These three are always run by EXECUTOR_SPAWN. */
     bool plain;       /* as a user would run it: addresses random, symbols bound lazily */
     bool keep_stdout; /* standard error is always kept */
     uint64_t watch;   /* a stack address: note the last call that put its return address there */
-    bool sample;      /* before a limit ends the run, look at where it is many times */
 };
 
 enum run_end {

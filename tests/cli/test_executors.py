@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from support import BUILD, PATIENCE
+from planted import functions, only
+from support import BUILD, PATIENCE, wait_until
 
 MUTANTS = 400
 KINDS = "globals stack heap mappings descriptors signals registers folder seldom hangs".split()
@@ -69,3 +70,33 @@ def test_scribbling_over_the_agent_costs_only_a_restart(compare, state):
     counts = compare("snapshot", state, "scribble", "@@")
     assert 0.5 * MUTANTS < counts["from_snapshot"] < MUTANTS
     assert not counts["refusal"]
+
+
+def test_addresses_are_not_random_while_fuzzing(fuzz, build, executor):
+    fuzz(build("endings"), "steady", "@@", status=0).assert_nothing_found()
+
+
+def test_short_limit_leaves_slow_crashes_a_second_chance(fuzz, build):
+    fuzz.start(build("endings"), "slow-crash-among-hangs", "@@", runs=None)
+    wait_until(lambda: fuzz.progress()["bugs"] and fuzz.progress()["hangs"], "both are found")
+    report = fuzz.progress()
+    assert report["executor"] == "snapshot"
+    assert functions(only(report["bugs"]))[:3] == ["write_null", "parse", "work"]
+
+
+def test_auto_drops_an_executor_that_starts_to_disagree(fuzz, symfuzz, build):
+    gate = symfuzz.folder / "gate"
+    fuzz.env["GATE"] = str(gate)
+    campaign = fuzz.start(build("endings"), "fickle", "@@", runs=None)
+    wait_until(lambda: fuzz.progress()["runs"], "runs are on record")
+    assert fuzz.progress()["executor"] == "snapshot"
+    gate.touch()
+    wait_until(lambda: fuzz.progress()["executor"] == "spawn", "both fast executors are dropped")
+    assert "keep differing from spawn" in symfuzz.log(campaign)
+
+
+def test_auto_passes_over_an_executor_that_disagrees_from_the_start(fuzz, build):
+    fuzz.env["GATE"] = str(fuzz.seed)
+    outcome = fuzz(build("endings"), "fickle", "@@", status=0)
+    assert outcome.report["executor"] == "spawn"
+    assert "differs from that of a fresh process" in outcome.stderr

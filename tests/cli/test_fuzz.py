@@ -5,11 +5,12 @@ import re
 import shutil
 import signal
 import subprocess
+import subprocess
 
 import pytest
 
 from planted import RUNS, SEED, armed, by_function, functions, mutants, only, plain_run, tally
-from support import BUILD, EXECUTORS, PATIENCE, PROGRAMS, ROOT, wait_until
+from support import BUILD, BUILD, EXECUTORS, PATIENCE, PROGRAMS, ROOT, wait_until
 
 
 def test_example_gives_up_its_planted_bugs(fuzz):
@@ -167,3 +168,21 @@ def test_text_report_puts_the_worst_first(fuzz, symfuzz, build):
     text = symfuzz("report", "out").stdout
     place = {name: text.index(bug["id"]) for name, bug in by_function(report).items()}
     assert min(place, key=place.get) == "read_trailer"
+
+
+def test_being_stopped_during_start_up_is_no_all_clear(fuzz, symfuzz):
+    script = f"echo started >> {fuzz.witness}; cat $0; sleep 60"
+    campaign = fuzz.start("sh", "-c", script, "@@", allow_write=fuzz.witness.parent)
+    wait_until(fuzz.events, "the seed is running")
+    campaign.send_signal(signal.SIGTERM)
+    assert campaign.wait(PATIENCE) == 2
+    assert "before anything was tested" in symfuzz.log(campaign)
+
+
+def test_installed_tree_can_be_moved(fuzz, symfuzz, build, tmp_path):
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path / "a"], check=True)
+    prefix = (tmp_path / "a").rename(tmp_path / "b")
+    assert (prefix / "libexec" / "symfuzz" / "afl-mutator.so").exists()
+    symfuzz.path = prefix / "bin" / "symfuzz"
+    report = fuzz(build("reader"), "plain", "@@", r=None, strategy="paper").report
+    assert (report["executor"], report["strategy"]) == ("snapshot", "paper")

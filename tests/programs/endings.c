@@ -168,6 +168,36 @@ static void now_and_then(void)
         write_null();
 }
 
+/* Among mutants that hang, a few crash, but only after some milliseconds of work. */
+static void slow_crash_among_hangs(void)
+{
+    while (armed(1))
+        input[2]++;
+    if (armed(0))
+        work();
+}
+
+static pid_t first_id;
+
+__attribute__((constructor)) static void remember_id(void)
+{
+    first_id = getpid();
+}
+
+/* Once the file that $GATE names exists, a copy of the process ends differently than a new one. */
+static void fickle(void)
+{
+    if (access(setting("GATE"), F_OK) == 0)
+        exit(getpid() != first_id);
+}
+
+/* Crashes unless its stack is where Linux puts it when addresses are not random. */
+static void steady(void)
+{
+    if ((unsigned long)__builtin_frame_address(0) >> 20 != 0x7ffffff && input[0] != '0')
+        write_null();
+}
+
 static void rude(void)
 {
     fputs("\x1b[31m<script>\"quoted\" \xff\xfe\a\n", stderr);
@@ -195,6 +225,9 @@ int main(int argc, char **argv)
         {"work", work},
         {"now-and-then", now_and_then},
         {"rude", rude},
+        {"slow-crash-among-hangs", slow_crash_among_hangs},
+        {"fickle", fickle},
+        {"steady", steady},
         {0},
     };
     return run_mode(modes, read_input, argc, argv);

@@ -39,6 +39,7 @@ static void files_as_people_save_them(void **state)
     static const char *const files[] = {
         "bits\tcrashes\n2\t3\n10\t1\n",
         "10,1\r\n2,3",
+        "crashes,Bits\n3,2\n1,10\n",
         "\xef\xbb\xbf\"bits flipped\";\"crashes; all\"\r\n\"2\";\" 3 \"\r\n10 ; 1\r\n",
         "# ours\n\n  2    3  # most\n10 1\n7 0\n",
         "b\n2\n10\n2\n2\n",
