@@ -125,13 +125,16 @@ bool analysis_run(const struct program *program, const struct input *seed,
     size_t share = options->memory / SHARES;
 
     CLEANUP(trace_free) struct trace trace;
-    struct trace_options limits = {options->assign, work, LINEAGE_SHARE * share, seconds,
-                                   RUN_SHARE * share};
+    struct trace_options limits = {
+        options->assign, options->comparisons, work, LINEAGE_SHARE * share,
+        seconds,         RUN_SHARE * share};
     if (!trace_start(&trace, program, seed, &limits, error))
         return false;
     CLEANUP(replay_free) struct replay replay;
     replay_init(&replay, &(struct replay_options){(uint32_t)seed->size, options->keep_loops, work,
                                                   REPLAY_SHARE * share});
+    if (options->comparisons)
+        replay_gather_hints(&replay, seed->data);
     bool in_time = follow(trace.events, &replay, deadline, options->stop);
     if (!trace_finish(&trace, error))
         return false;
@@ -155,6 +158,14 @@ bool analysis_run(const struct program *program, const struct input *seed,
         result->extent == ANALYSIS_WHOLE)
         result->extent =
             replay.sets.work > map_work ? ANALYSIS_OUT_OF_TIME : ANALYSIS_OUT_OF_MEMORY;
-    return result->map.entries.count ||
-           explain_empty_map(&trace, read_input, result->extent, error);
+    if (!result->map.entries.count)
+        return explain_empty_map(&trace, read_input, result->extent, error);
+    candidates_choose(&replay.candidates, &result->hints);
+    return true;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+    dependence_map_free(&analysis->map);
+    hints_free(&analysis->hints);
 }

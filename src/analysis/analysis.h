@@ -5,12 +5,14 @@
 
 #include "base/error.h"
 #include "model/dependence.h"
+#include "model/hints.h"
 #include "target/target.h"
 
 struct analysis_options {
-    bool keep_loops; /* Definition 2 to the letter: control is carried round loops */
-    bool assign;     /* the paper's optional ASSIGN rule */
-    double seconds;  /* the budget: past either, the map so far is the result */
+    bool keep_loops;  /* Definition 2 to the letter: control is carried round loops */
+    bool assign;      /* the paper's optional ASSIGN rule */
+    bool comparisons; /* gather hints */
+    double seconds;   /* the budget: past either, the map so far is the result */
     size_t memory;
     const atomic_bool *stop; /* may be NULL; when set, the analysis ends as if out of time */
 };
@@ -23,6 +25,7 @@ enum analysis_extent {
 
 struct analysis {
     struct dependence_map map;
+    struct hints hints; /* ordered by offset; empty unless comparisons were asked for */
     enum analysis_extent extent;
 };
 
@@ -30,3 +33,4 @@ struct analysis {
 bool analysis_run(const struct program *program, const struct input *seed,
                   const struct analysis_options *options, struct analysis *result,
                   struct error *error);
+void analysis_free(struct analysis *analysis);

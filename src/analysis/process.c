@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/graph.h"
+#include "base/file.h"
 
 enum {
     MAX_THREADS = 4096,  /* above Valgrind's own limit */
@@ -76,6 +77,21 @@ uint64_t process_find_join(struct process *process, struct code *code, uint64_t 
     }
     table_put(&process->joins, branch, join);
     return join;
+}
+
+uint64_t process_name_site(const struct process *process, const struct code *code, uint64_t address)
+{
+    uint64_t module = 0, offset = address;
+    for (size_t i = process->mappings.count; i--;) {
+        const struct mapped_image *mapping = &process->mappings.items[i];
+        uint64_t within = address - mapping->module.start;
+        if (within < mapping->module.size && mapping->image < code->images.count) {
+            module = image_hash_name(file_base_name(code->images.items[mapping->image].path));
+            offset = mapping->module.offset + within;
+            break;
+        }
+    }
+    return module ^ sets_hash_pair((uint32_t)(offset >> 32), (uint32_t)offset);
 }
 
 size_t process_memory(const struct process *process)

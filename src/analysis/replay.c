@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/comparisons.h"
+
 /* A unit of work is about what it takes to merge one range. */
 enum {
     EVENT_WORK = 4,
@@ -15,6 +17,12 @@ void replay_init(struct replay *replay, const struct replay_options *options)
 {
     *replay = (struct replay){.options = *options};
     predicate_init(&replay->predicate, &replay->sets, options->input_size);
+}
+
+void replay_gather_hints(struct replay *replay, const uint8_t *input)
+{
+    replay->candidates.input = input;
+    replay->candidates.input_size = replay->options.input_size;
 }
 
 static void switch_process(struct replay *replay, uint32_t id)
@@ -67,6 +75,18 @@ static bool follow_thread(struct replay *replay, struct control *control, const 
     }
 }
 
+static bool follow_comparison(struct replay *replay, struct process *process,
+                              const struct event *event)
+{
+    uint64_t site = process_name_site(process, &replay->code, event->address);
+    replay->work += process->mappings.count;
+    bool valid = event->kind == EVENT_NUMBERS
+                     ? comparisons_add_numbers(&replay->candidates, &process->payload, site)
+                     : comparisons_add_strings(&replay->candidates, &process->payload, site);
+    buffer_resize(&process->payload, 0);
+    return valid;
+}
+
 static bool follow_process(struct replay *replay, struct process *process,
                            const struct event *event)
 {
@@ -83,6 +103,9 @@ static bool follow_process(struct replay *replay, struct process *process,
         return process_add_module(process, &replay->code);
     case EVENT_SET:
         return process_add_set(process, &replay->sets, replay->options.input_size);
+    case EVENT_NUMBERS:
+    case EVENT_STRINGS:
+        return follow_comparison(replay, process, event);
     case EVENT_OUT_OF_WORK:
         replay->state = REPLAY_OUT_OF_WORK;
         return true;
@@ -104,7 +127,8 @@ static bool follow_process(struct replay *replay, struct process *process,
 static size_t memory_in_use(const struct replay *replay)
 {
     size_t memory = replay->sets.memory + predicate_memory(&replay->predicate) +
-                    code_memory(&replay->code) + table_memory(&replay->process_indices);
+                    code_memory(&replay->code) + table_memory(&replay->process_indices) +
+                    candidates_memory(&replay->candidates);
     LIST_EACH (process, &replay->processes)
         memory += process_memory(process);
     return memory;
@@ -113,7 +137,7 @@ static size_t memory_in_use(const struct replay *replay)
 static void check_budget(struct replay *replay)
 {
     uint64_t work = replay->work + replay->sets.work + replay->predicate.work +
-                    DECODE_WORK * replay->code.decoded;
+                    replay->candidates.work + DECODE_WORK * replay->code.decoded;
     if (work > replay->options.work) {
         replay->state = REPLAY_OUT_OF_WORK;
     } else if (work >= replay->next_memory_check) {
@@ -158,5 +182,6 @@ void replay_free(struct replay *replay)
 {
     replay_end(replay);
     predicate_free(&replay->predicate);
+    candidates_free(&replay->candidates);
     sets_free(&replay->sets);
 }

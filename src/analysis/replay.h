@@ -1,6 +1,7 @@
 /* Turns the tracer's events, which the program could have forged, into a dependence predicate. */
 #pragma once
 
+#include "analysis/candidates.h"
 #include "analysis/predicate.h"
 #include "analysis/process.h"
 
@@ -23,6 +24,7 @@ struct replay {
     enum replay_state state;
     struct sets sets;
     struct predicate predicate;
+    struct candidates candidates;
     struct code code;
     LIST(struct process) processes;
     struct table process_indices; /* by process id */
@@ -31,8 +33,10 @@ struct replay {
 };
 
 void replay_init(struct replay *replay, const struct replay_options *options);
+/* Without this, a comparison in the trace is malformed. The input must outlast the replay. */
+void replay_gather_hints(struct replay *replay, const uint8_t *input);
 /* Ignores all events once the state is not REPLAY_GOING. */
 void replay_events(struct replay *replay, const struct event *events, size_t count);
-/* Frees all but the sets and the predicate. No event may follow. */
+/* Frees all but the sets, the predicate and the candidates. No event may follow. */
 void replay_end(struct replay *replay);
 void replay_free(struct replay *replay);

@@ -6,7 +6,7 @@
 #include "target/target.h"
 
 struct trace_options {
-    bool assign;
+    bool assign, comparisons;
     uint64_t work; /* the tracer's limits for each process */
     size_t lineage_memory;
     double seconds; /* the limits of the run as a whole */

@@ -27,7 +27,7 @@ struct measurement {
 bool analyst_init(struct analyst *analyst, const struct analyst_options *options, double seconds,
                   const atomic_bool *stop, struct error *error);
 void analyst_free(struct analyst *analyst);
-/* Threads may call it at once. The caller frees the map. */
+/* Threads may call it at once. The caller frees the analysis. */
 bool analyst_measure(const struct analyst *analyst, const struct program *program,
                      const struct input *seed, struct measurement *result, struct error *error);
 /* Tells the user which budget cut an analysis short. */

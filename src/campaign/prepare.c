@@ -63,7 +63,7 @@ static enum verdict analyse(struct job *job, struct seed *seed, struct error *er
                  result.analysis.extent == ANALYSIS_WHOLE
                      ? "."
                      : " within its budget.\n--analysis-time and --analysis-memory give it more.");
-    dependence_map_free(&result.analysis.map);
+    analysis_free(&result.analysis);
     if (*job->options->stop)
         return VERDICT_CANCELLED;
     if (made) {

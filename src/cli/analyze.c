@@ -8,8 +8,9 @@ static enum status run(struct arguments *arguments, struct error *error)
     arguments->campaign.stop = interrupt_catch();
     if (!campaign_analyze(&arguments->campaign, &result, error))
         return STATUS_FAILED;
-    (arguments->json ? map_json : map_text)(&result, stdout);
-    dependence_map_free(&result.analysis.map);
+    bool comparisons = arguments->campaign.analysis.tracing.comparisons;
+    (arguments->json ? map_json : map_text)(&result, comparisons, stdout);
+    analysis_free(&result.analysis);
     return STATUS_CLEAN;
 }
 

@@ -74,6 +74,8 @@ const struct option options[] = {
      "whether control dependence is carried round loops (default cut)"},
     {"--assign", ANALYZING, NULL, value_switch, TRACING(assign),
      "make assigned values depend on the branches above them"},
+    {"--comparisons", ANALYZE, NULL, value_switch, TRACING(comparisons),
+     "also show what input bytes were compared with"},
     {"--estimator", ANALYZING, "exact|sample", value_estimator, CAMPAIGN(analysis.sample),
      "mean dependence by closed form (default) or by sampling"},
     {"--bit-counts", ANALYZING, "FILE", value_text, CAMPAIGN(analysis.bit_counts),

@@ -27,7 +27,42 @@ static void print_entry(const struct dependence_map *map, const struct dependenc
     fprintf(out, "\n");
 }
 
-void map_text(const struct measurement *result, FILE *out)
+static void print_value(const struct hints *hints, const struct hint *hint, FILE *out)
+{
+    for (size_t i = 0; i < hint->value_size; i++)
+        fprintf(out, "%02x", hints->values.data[hint->value_start + i]);
+}
+
+static void hints_text(const struct hints *hints, FILE *out)
+{
+    fputs(hints->list.count ? "Values, in hex, that comparisons ask for:\n"
+                            : "No comparison asks for a value.\n",
+          out);
+    for (size_t i = 0; i < LESSER(hints->list.count, SHOWN_ENTRIES); i++) {
+        const struct hint *hint = &hints->list.items[i];
+        fprintf(out, "  ");
+        print_range((struct byte_range){hint->offset, hint->offset + hint->size - 1}, out);
+        fprintf(out, ": ");
+        print_value(hints, hint, out);
+        fprintf(out, "\n");
+    }
+    if (hints->list.count > SHOWN_ENTRIES)
+        fprintf(out, "  and %zu more, which --json lists\n", hints->list.count - SHOWN_ENTRIES);
+}
+
+static void hints_json(const struct hints *hints, FILE *out)
+{
+    fprintf(out, ",\n  \"comparisons\": [");
+    LIST_EACH (hint, &hints->list) {
+        fprintf(out, "%s\n    {\"bytes\": [%" PRIu32 ", %" PRIu32 "], \"value\": \"",
+                hint == hints->list.items ? "" : ",", hint->offset, hint->offset + hint->size - 1);
+        print_value(hints, hint, out);
+        fprintf(out, "\"}");
+    }
+    fprintf(out, "\n  ]");
+}
+
+void map_text(const struct measurement *result, bool comparisons, FILE *out)
 {
     const struct dependence_map *map = &result->analysis.map;
     uint64_t bits = (uint64_t)map->size * 8, read = 0;
@@ -39,6 +74,8 @@ void map_text(const struct measurement *result, FILE *out)
         print_entry(map, &map->entries.items[i], out);
     if (map->entries.count > SHOWN_ENTRIES)
         fprintf(out, "  and %zu more, which --json lists\n", map->entries.count - SHOWN_ENTRIES);
+    if (comparisons)
+        hints_text(&result->analysis.hints, out);
 
     double ratio = model_ratio(bits, result->mean_dependence);
     fprintf(out, "Branches read %" PRIu64 " of %" PRIu32 " bytes%s.\n", read, map->size,
@@ -48,7 +85,7 @@ void map_text(const struct measurement *result, FILE *out)
 }
 
 /* Written as it goes, an entry to a line: a map can have millions of ranges. */
-void map_json(const struct measurement *result, FILE *out)
+void map_json(const struct measurement *result, bool comparisons, FILE *out)
 {
     const struct dependence_map *map = &result->analysis.map;
     uint64_t bits = (uint64_t)map->size * 8;
@@ -66,5 +103,8 @@ void map_json(const struct measurement *result, FILE *out)
             fprintf(out, "%s[%" PRIu32 ", %" PRIu32 "]", i ? ", " : "", on[i].first, on[i].last);
         fprintf(out, "]}");
     }
-    fprintf(out, "\n  ]\n}\n");
+    fprintf(out, "\n  ]");
+    if (comparisons)
+        hints_json(&result->analysis.hints, out);
+    fprintf(out, "\n}\n");
 }

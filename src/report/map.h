@@ -5,5 +5,5 @@
 
 #include "campaign/analyst.h"
 
-void map_text(const struct measurement *result, FILE *out);
-void map_json(const struct measurement *result, FILE *out);
+void map_text(const struct measurement *result, bool comparisons, FILE *out);
+void map_json(const struct measurement *result, bool comparisons, FILE *out);

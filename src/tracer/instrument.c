@@ -2,6 +2,8 @@
 
 #include "pub_tool_hashtable.h"
 
+#include "tracer/compare_plan.h"
+#include "tracer/compare_strings.h"
 #include "tracer/libc.h"
 #include "tracer/statements.h"
 
@@ -51,6 +53,8 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
     plan_init(&plan, deepCopyIRSBExceptStmts(in));
     struct block block = {.start = extents->base[0]};
     drop_allocator_arguments(&plan, block.start);
+    if (tool.comparisons)
+        compare_strings_plan(&plan, block.start);
 
     Addr instruction = block.start;
     cell condition = CELL_EMPTY;
@@ -75,6 +79,8 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
         }
         addStmtToIRSB(plan.out, statement);
         statements_plan(&plan, statement);
+        if (tool.comparisons)
+            compare_plan_statement(&plan, statement, instruction);
     }
     if (finished)
         return plan.out;
@@ -83,6 +89,8 @@ IRSB *instrument_block(VgCallbackClosure *closure, IRSB *in, const VexGuestLayou
         struct value target = plan_atom(&plan, in->next);
         end_in_branch(&block, instruction);
         condition = plan_union(&plan, target.bytes, target.size);
+        if (tool.comparisons)
+            compare_plan_jump(&plan, condition);
     }
     block.calls = in->jumpkind == Ijk_Call;
     plan_finish(&plan, &block, condition, NULL);

@@ -19,7 +19,7 @@
 struct tool tool;
 
 static const char *input_path;
-static ULong trace_fd, assign, work_limit = ~0ULL, memory_limit = ~0ULL;
+static ULong trace_fd, assign, comparisons, work_limit = ~0ULL, memory_limit = ~0ULL;
 
 static const struct {
     const char *prefix;
@@ -31,6 +31,7 @@ static const struct {
     {"--input-device=", &input_file.device, "with the inode, overrides --input"},
     {"--input-inode=", &input_file.inode, "see --input-device"},
     {"--assign=", &assign, "1 to report assignments"},
+    {"--comparisons=", &comparisons, "1 to report comparisons"},
     {"--work-limit=", &work_limit, "give up after this much work"},
     {"--memory-limit=", &memory_limit, "give up when lineage takes this many bytes"},
 };
@@ -91,6 +92,7 @@ static void start(void)
     pass_on("--input-device=", input_file.device);
     pass_on("--input-inode=", input_file.inode);
     tool.assign = assign;
+    tool.comparisons = comparisons;
     tool.work_limit = work_limit;
     tool.memory_limit = memory_limit;
     threads_init();

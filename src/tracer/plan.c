@@ -153,7 +153,7 @@ static uint16_t note(struct plan *plan, IRExpr *atom, size_t *used)
     return (uint16_t)place;
 }
 
-/* Keeps stores, assignments, and the steps whose results something needs. */
+/* Keeps stores, reports, which have no result, and the steps whose results something needs. */
 static void add_steps(struct plan *plan, struct recipe *recipe, bool *needed)
 {
     AUTO_FREE struct step *steps = memory_resize(NULL, plan->steps.count, sizeof *steps);
@@ -162,7 +162,7 @@ static void add_steps(struct plan *plan, struct recipe *recipe, bool *needed)
     for (size_t i = plan->steps.count; i--;) {
         const struct planned_step *planned = &plan->steps.items[i];
         struct step step = planned->step;
-        bool keep = step.kind == STEP_STORE || step.kind == STEP_ASSIGN;
+        bool keep = step.kind == STEP_STORE || !step.size;
         for (size_t j = 0; j < step.size; j++)
             keep |= needed[step.out + j];
         if (!keep)

@@ -29,6 +29,8 @@ enum event_kind {
     EVENT_ASSIGN,
     EVENT_OUT_OF_WORK,
     EVENT_OUT_OF_MEMORY,
+    EVENT_NUMBERS, /* payload: struct trace_numbers, compared by the instruction at `address` */
+    EVENT_STRINGS, /* payload: struct trace_strings, compared by a call that returns to `address` */
 };
 
 struct event {
@@ -40,6 +42,37 @@ struct event {
 /* Part of a file, mapped as code. */
 struct trace_module {
     uint64_t start, size, offset, inode;
+};
+
+enum {
+    TRACE_LONGEST_NUMBER = 24, /* in bytes of the input, which may hold it as text */
+    TRACE_LONGEST_STRING = 64
+};
+
+enum trace_relation {
+    RELATION_EQUAL,
+    RELATION_UNSIGNED, /* an ordering */
+    RELATION_SIGNED,
+    RELATION_INDEX, /* into a jump table, whose last index is the other number */
+    RELATION_COUNT
+};
+
+/* `value` was made from some of the `count` input bytes at `first`, and from no others. */
+struct trace_numbers {
+    uint64_t value, other;
+    uint32_t first;
+    uint16_t count;
+    uint8_t width, relation;
+};
+
+/* A string or block that starts with the `count` input bytes at `first` was compared with `other`.
+ */
+struct trace_strings {
+    uint32_t first;
+    uint8_t count, other_size;
+    uint8_t cut;        /* the program has ended the string after those bytes */
+    uint8_t other_ends; /* the NUL after `other` is compared too */
+    uint8_t other[TRACE_LONGEST_STRING];
 };
 
 #define TRACE_FIRST_RUN UINT32_MAX

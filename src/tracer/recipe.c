@@ -1,5 +1,6 @@
 #include "tracer/recipe.h"
 
+#include "tracer/compare.h"
 #include "tracer/libc.h"
 #include "tracer/shadow.h"
 
@@ -113,6 +114,12 @@ static void run_step(const struct block *block, const struct step *step)
         break;
     case STEP_SELECT:
         select_one(step, (uint8_t)*value, out);
+        break;
+    case STEP_COMPARE:
+        compare_numbers((const struct compared *)value, step->lane, step->operands);
+        break;
+    case STEP_JUMP:
+        compare_jump(cells[step->operands[0]]);
         break;
     case STEP_PERMUTE:
         permute(step, (const uint8_t *)value, out);

@@ -17,6 +17,8 @@ enum step_kind {
     STEP_SHIFT_RIGHT,  /* the same */
     STEP_SHIFT_SIGNED, /* the same */
     STEP_PERMUTE,      /* a vector, by the lane numbers in the value; their cells */
+    STEP_COMPARE,      /* two words; the value is a struct compared, and `lane` their relation */
+    STEP_JUMP,         /* to a computed target; its cell */
 };
 
 struct step {

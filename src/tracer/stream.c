@@ -42,7 +42,7 @@ void stream_send(struct event event)
         stream_flush();
 }
 
-static void send_data(const void *data, size_t size)
+void stream_send_data(const void *data, size_t size)
 {
     for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
         struct event event = {.kind = EVENT_DATA};
@@ -61,8 +61,8 @@ void stream_send_module(Addr address)
         return;
     struct trace_module module = {segment->start, segment->end - segment->start + 1,
                                   (uint64_t)segment->offset, segment->ino};
-    send_data(&module, sizeof module);
-    send_data(path, VG_(strlen)(path) + 1);
+    stream_send_data(&module, sizeof module);
+    stream_send_data(path, VG_(strlen)(path) + 1);
     stream_send((struct event){.kind = EVENT_MODULE});
 }
 
@@ -93,7 +93,7 @@ uint32_t stream_name_set(set_id set)
         struct byte_range spare;
         size_t count;
         const struct byte_range *ranges = sets_ranges(&tool.sets, set, &spare, &count);
-        send_data(ranges, count * sizeof *ranges);
+        stream_send_data(ranges, count * sizeof *ranges);
         stream_send((struct event){.kind = EVENT_SET});
         *name = stream.next_name++;
     }

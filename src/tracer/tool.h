@@ -14,8 +14,9 @@
 #include "tracer/sets.h"
 
 struct tool {
-    bool active; /* this process has read the input */
-    bool assign; /* send EVENT_ASSIGN */
+    bool active;      /* this process has read the input */
+    bool assign;      /* send EVENT_ASSIGN */
+    bool comparisons; /* send EVENT_NUMBERS and EVENT_STRINGS */
     struct sets sets;
     /* Only what the input causes is counted, so that a limit falls at the same point every time. */
     uint64_t work, work_limit;

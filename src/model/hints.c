@@ -1,0 +1,10 @@
+#include "model/hints.h"
+
+#include <stdlib.h>
+
+void hints_free(struct hints *hints)
+{
+    free(hints->list.items);
+    buffer_free(&hints->values);
+    *hints = (struct hints){0};
+}
