@@ -5,12 +5,11 @@ import re
 import shutil
 import signal
 import subprocess
-import subprocess
 
 import pytest
 
 from planted import RUNS, SEED, armed, by_function, functions, mutants, only, plain_run, tally
-from support import BUILD, BUILD, EXECUTORS, PATIENCE, PROGRAMS, ROOT, wait_until
+from support import BUILD, EXECUTORS, PATIENCE, PROGRAMS, ROOT, wait_until
 
 
 def test_example_gives_up_its_planted_bugs(fuzz):
