@@ -76,11 +76,11 @@ struct agent_setup {
 
 struct agent_request {
     struct agent_setup setup;
-    uint64_t token;        /* new for each batch */
-    uint32_t tick;         /* microseconds between SIGALRMs, which only the tracer sees */
-    volatile bool give_up; /* end the run in progress at its next system call */
-    bool keep_output;      /* the program reads back what it writes */
-    uint32_t count;
+    uint64_t token;          /* new for each batch */
+    uint32_t tick;           /* microseconds between SIGALRMs, which only the tracer sees */
+    volatile bool give_up;   /* end the run in progress at its next system call */
+    bool keep_output;        /* the program reads back what it writes */
+    volatile uint32_t count; /* the tracer may lower it during the batch */
     struct {
         uint32_t offset, size;
     } inputs[AGENT_BATCH];

@@ -206,17 +206,25 @@ static void decode(struct buffer *out, const uint8_t *bytes, size_t size)
     }
 }
 
-void text_split_lines(struct words *lines, const void *data, size_t size)
+void text_split_whole_lines(struct words *lines, const void *data, size_t size)
 {
     AUTO_BUFFER decoded = {0};
     decode(&decoded, data, size);
     for (size_t i = 0; i < decoded.size; i++)
         if (!decoded.data[i])
             decoded.data[i] = '?'; /* a NUL would hide the rest of the file */
-    AUTO_FREE char *spaced = text_replace(buffer_text(&decoded), "\xc2\xa0", " ");
-    AUTO_FREE char *text = text_replace(spaced, "\r\n", "\n");
-    for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));) {
-        line += strspn(line, " \t");
+    AUTO_FREE char *text = text_replace(buffer_text(&decoded), "\r\n", "\n");
+    for (char *rest = text, *line; (line = strsep(&rest, "\r\n"));)
+        words_add(lines, line);
+}
+
+void text_split_lines(struct words *lines, const void *data, size_t size)
+{
+    AUTO_WORDS whole = {0};
+    text_split_whole_lines(&whole, data, size);
+    LIST_EACH (raw, &whole) {
+        AUTO_FREE char *spaced = text_replace(*raw, "\xc2\xa0", " ");
+        const char *line = spaced + strspn(spaced, " \t");
         size_t length = strcspn(line, "#");
         while (length && isspace((unsigned char)line[length - 1]))
             length--;

@@ -43,6 +43,8 @@ void text_last_lines(struct buffer *out, const void *data, size_t size, unsigned
 void text_quote(struct buffer *out, const char *word);
 
 /* Splits a text file as people save them: UTF-8 or UTF-16, with or without a byte-order mark, any
- * line ending. Each line loses its `#` comment and outer white space; blank ones stay, as "", so
+ * line ending. */
+void text_split_whole_lines(struct words *lines, const void *data, size_t size);
+/* The same, but each line loses its `#` comment and outer white space. Blank ones stay, as "", so
  * that line numbers hold. */
 void text_split_lines(struct words *lines, const void *data, size_t size);

@@ -123,3 +123,37 @@
 #define ALIAS_AGREEMENTS 3
 /* Replay tries a bug that did not always reproduce this many times more before calling it fixed. */
 #define REPLAY_ROUNDS 10
+
+/* The auto strategy. Finding the blocks in this much code takes about a second. */
+#define COVERED_CODE (16 * MEGABYTE)
+#define CORPUS_BYTES (1024 * MEGABYTE)
+/* Enough that a new member is soon drawn, even from thousands. */
+#define CORPUS_CONTESTANTS 16
+/* One member and one stage at a time: long enough to spread the cost of choosing and of a batch. */
+#define FORAY_TIME 0.003
+/* Room for one mutant to overflow a 16-bit count. */
+#define MOST_GROWTH ((size_t)80 * 1024)
+/* The top of the ladder of flips, as a multiple of the analysed number. */
+#define LADDER_TOP 4
+/* A new bug counts as this many inputs that reach new code. */
+#define BUG_REWARD 2
+/* The scheduler credits each stage with this many average finds, forgets over at least this long,
+ * and gives a stage that finds nothing this much of an average one's time. */
+#define SCHEDULE_PRIOR 4
+#define SCHEDULE_MEMORY 5.0
+#define SCHEDULE_FLOOR 0.15
+/* A new member is trimmed back toward its parent's size, or a quarter of that if it is large. Each
+ * try springs a trap for each witness. */
+#define TRIM_LARGE ((size_t)16 * 1024)
+#define TRIM_SLACK 64
+#define TRIM_TRIES 12
+#define TRIM_WITNESSES 16
+/* The share of time for running seeds and others' finds while there are some left. */
+#define INTAKE_SHARE 0.5
+#define SYNC_INTERVAL 2.0
+/* Analyses get a share of all time, and more of the time since the last find. They wait for this
+ * many runs, or at the start for a second. With --runs they may take most of the time. */
+#define STUDY_SHARE 0.1
+#define STUDY_SHARE_WHEN_STUCK 0.4
+#define STUDY_RUNS 2000
+#define STUDY_SHARE_OF_RUNS 0.7

@@ -49,6 +49,11 @@ bool analyst_measure(const struct analyst *analyst, const struct program *progra
     return true;
 }
 
+void measurement_free(struct measurement *measurement)
+{
+    analysis_free(&measurement->analysis);
+}
+
 void analyst_warn_partial(const struct analyst *analyst, const char *name,
                           enum analysis_extent extent)
 {

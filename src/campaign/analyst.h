@@ -30,6 +30,7 @@ void analyst_free(struct analyst *analyst);
 /* Threads may call it at once. The caller frees the analysis. */
 bool analyst_measure(const struct analyst *analyst, const struct program *program,
                      const struct input *seed, struct measurement *result, struct error *error);
+void measurement_free(struct measurement *measurement);
 /* Tells the user which budget cut an analysis short. */
 void analyst_warn_partial(const struct analyst *analyst, const char *name,
                           enum analysis_extent extent);

@@ -16,6 +16,8 @@ struct campaign_options {
     double seconds;
     uint64_t runs, workers;
     uint64_t shard, shards;
+    struct words dictionaries, without; /* these three are for the auto strategy */
+    const char *sync;
     uint64_t steps; /* of a sweep */
     bool log_steps;
     bool rng_seed_given;
@@ -27,7 +29,7 @@ struct campaign_options {
 struct progress {
     uint64_t runs, run_budget;
     double seconds, time_budget;
-    uint64_t crashes;
+    uint64_t crashes, covered;
     size_t findings[FINDING_OUT_OF_MEMORY + 1]; /* by class */
 };
 

@@ -44,12 +44,17 @@ static bool open_campaign(struct job *job, struct error *error)
                     settings->strategy);
     double analysis_time =
         fmin(FUZZ_ANALYSIS_TIME, options->seconds > 0 ? options->seconds / 3 : INFINITY);
+    if (!job->plan.strategy->explores &&
+        (options->dictionaries.count || options->without.count || options->sync))
+        return FAIL(error, "-x, --without and --sync go only with the auto strategy.\nLeave out -r "
+                           "and --strategy.");
     if (!seeds_load(&job->seeds, &options->inputs, error) || !fuzz_open(job, analysis_time, error))
         return false;
     if (job->plan.strategy->takes_turns)
         turns_open(&job->turns, &job->seeds, &job->record);
+    job->analyst.options.tracing.comparisons = job->plan.strategy->explores;
     job_open_ledger(job, share_of_runs(options));
-    return true;
+    return !job->plan.strategy->explores || expedition_open(&job->expedition, options, error);
 }
 
 bool campaign_fuzz(const struct campaign_options *options, const struct observer *observer,

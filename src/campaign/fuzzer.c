@@ -19,10 +19,14 @@ static enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct
     room->seed = seed;
     struct strategy_seed source = {seed->bytes.data, seed->bytes.size,
                                    seed->record.mean_dependence};
-    strategy_make(&fuzzer->plan, index, &source, mutant);
-    *input = (struct input){mutant->bytes.data, source.size, .extension = seed->record.extension};
+    if (fuzzer->plan.strategy->explores)
+        auto_make(&fuzzer->explorer.foray, mutant, &fuzzer->explorer.rng);
+    else
+        strategy_make(&fuzzer->plan, index, &source, mutant);
+    *input =
+        (struct input){mutant->bytes.data, mutant->bytes.size, .extension = seed->record.extension};
     if (mutant->listed) {
-        input->base = source.data;
+        input->base = mutant->seed;
         input->flips = mutant->flips.items;
         input->flip_count = mutant->flips.count;
     }
@@ -63,7 +67,8 @@ static enum verdict fill_batch(struct fuzzer *fuzzer, struct range runs, size_t 
         const struct seed *seed = prepare_peek(job, &fuzzer->plan, index);
         if (!seed)
             break;
-        largest = GREATER(largest, seed->bytes.size);
+        const struct member *member = fuzzer->explorer.foray.member;
+        largest = GREATER(largest, member ? member->bytes.size : seed->bytes.size);
         if (*count && (*count + 1) * largest > BATCH_BYTES)
             break;
         verdict = fuzzer_make(fuzzer, *count, seed, index, error);
@@ -90,7 +95,8 @@ static enum verdict judge_last(struct fuzzer *fuzzer, size_t slot, struct error 
         return verdict;
     work->done.end++;
     if (!outcome.found)
-        return VERDICT_FINE;
+        return explorer_consider(&fuzzer->explorer, &fuzzer->inputs[slot], &fuzzer->runs[slot],
+                                 error);
     if (outcome.identity.class == FINDING_HANG && !fuzzer->worker->job->exact) {
         suspects_note(fuzzer, slot, &outcome.identity);
         return VERDICT_FINE;
@@ -108,6 +114,8 @@ static enum verdict run_batch(struct fuzzer *fuzzer, size_t count, struct error 
     struct worker *worker = fuzzer->worker;
     struct run_options options = worker->runner.options = job_run_options(worker->job);
     options.seconds = batch_limit(fuzzer, count);
+    if (fuzzer->plan.strategy->explores)
+        explorer_options(&fuzzer->explorer, &options);
     for (size_t at = 0; at < count;) {
         size_t ran = target_run_batch(worker->runner.target, fuzzer->inputs + at, count - at,
                                       &options, fuzzer->runs + at, error);
@@ -194,31 +202,46 @@ static enum verdict run_turn(struct fuzzer *fuzzer, struct range claim, struct e
     return verdict;
 }
 
-static enum verdict run_claims(struct fuzzer *fuzzer, struct error *error)
+/* Runs the next mutants, and settles them. Gives VERDICT_FOUND if the budget is handed out. */
+static enum verdict take_step(struct fuzzer *fuzzer, struct error *error)
 {
     struct worker *worker = fuzzer->worker;
     struct job *job = worker->job;
-    enum verdict verdict = VERDICT_FINE;
-    uint64_t size = 1;
-    /* Even if start-up took all the time, a campaign tries something. */
-    while (verdict == VERDICT_FINE && !(job->closing && ledger_finished(&job->ledger))) {
-        if (*job->options->stop)
-            return VERDICT_CANCELLED;
-        struct range claim = ledger_claim(&job->ledger, size);
-        if (claim.first == claim.end)
-            break;
-        double start = clock_now();
-        verdict = job->plan.strategy->takes_turns ? run_turn(fuzzer, claim, error)
-                                                  : run_claim(fuzzer, claim, error);
-        double now = clock_now();
-        size = now - start < BATCH_TIME ? LESSER(size * 2, BATCH_INPUTS) : GREATER(size / 2, 1);
-        ledger_settle(&job->ledger, &worker->work);
-        if (verdict == VERDICT_FINE && !job->closing)
-            verdict = do_chores(fuzzer, now, error);
-        if (worker->work.hits.count)
-            ledger_settle(&job->ledger, &worker->work);
+    const struct strategy *strategy = job->plan.strategy;
+    struct explorer *explorer = &fuzzer->explorer;
+    if (strategy->explores) {
+        enum verdict verdict = explorer_begin(explorer, error);
+        if (verdict != VERDICT_FINE)
+            return verdict;
+        fuzzer->plan.turn.seed = explorer->foray.member->seed;
+        fuzzer->step = explorer->foray.count;
     }
+    struct range claim = ledger_claim(&job->ledger, fuzzer->step);
+    if (claim.first == claim.end)
+        return VERDICT_FOUND;
+    double start = clock_now();
+    enum verdict verdict = (strategy->takes_turns ? run_turn : run_claim)(fuzzer, claim, error);
+    double now = clock_now();
+    if (strategy->explores)
+        explorer_end(explorer, worker->work.done.end - claim.first, now - start);
+    fuzzer->step = now - start < BATCH_TIME ? LESSER(fuzzer->step * 2, BATCH_INPUTS)
+                                            : GREATER(fuzzer->step / 2, 1);
+    ledger_settle(&job->ledger, &worker->work);
+    if (verdict == VERDICT_FINE && !job->closing)
+        verdict = do_chores(fuzzer, now, error);
+    if (worker->work.hits.count)
+        ledger_settle(&job->ledger, &worker->work);
     return verdict;
+}
+
+static enum verdict run_claims(struct fuzzer *fuzzer, struct error *error)
+{
+    struct job *job = fuzzer->worker->job;
+    enum verdict verdict = VERDICT_FINE;
+    /* Even if start-up took all the time, a campaign tries something. */
+    while (verdict == VERDICT_FINE && !(job->closing && ledger_finished(&job->ledger)))
+        verdict = *job->options->stop ? VERDICT_CANCELLED : take_step(fuzzer, error);
+    return verdict == VERDICT_FOUND ? VERDICT_FINE : verdict;
 }
 
 enum verdict fuzzer_run(struct worker *worker, struct error *error)
@@ -226,6 +249,12 @@ enum verdict fuzzer_run(struct worker *worker, struct error *error)
     AUTO_FREE struct fuzzer *fuzzer = memory_zeroed(1, sizeof *fuzzer);
     fuzzer->worker = worker;
     fuzzer->plan = worker->job->plan;
+    fuzzer->step = 1;
+    /* Workers, shards and resumed campaigns must not repeat one another. */
+    struct job *job = worker->job;
+    uint64_t stream =
+        mutant_index(job, ledger_progress(&job->ledger).runs) * MAX_WORKERS + job->explorers++;
+    fuzzer->explorer = (struct explorer){worker, .rng = rng_stream(job->plan.rng_seed, stream)};
     enum verdict verdict = run_claims(fuzzer, error);
     for (size_t i = 0; i < BATCH_INPUTS; i++) {
         mutant_free(&fuzzer->slots[i].mutant);

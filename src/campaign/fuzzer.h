@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/tunables.h"
+#include "campaign/explorer.h"
 #include "campaign/finds.h"
 
 /* Room for one mutant. */
@@ -13,7 +14,9 @@ struct slot {
 
 struct fuzzer {
     struct worker *worker;
-    struct plan plan; /* the job's, with this worker's turn */
+    struct plan plan;         /* the job's, with this worker's turn */
+    struct explorer explorer; /* under the auto strategy */
+    uint64_t step;            /* how many runs to claim at once */
     struct slot slots[BATCH_INPUTS];
     struct input inputs[BATCH_INPUTS];
     struct run runs[BATCH_INPUTS];

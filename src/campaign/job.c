@@ -164,6 +164,7 @@ bool job_begin(struct job *job, struct error *error)
 void job_close(struct job *job)
 {
     turns_close(&job->turns);
+    expedition_close(&job->expedition);
     ledger_close(&job->ledger);
     store_close(&job->store);
     record_free(&job->record);
@@ -216,6 +217,8 @@ bool job_commit(struct job *job, struct error *error)
         settings->run_seconds != job->run_seconds || settings->run_memory != job->run_memory)
         write_settings(job);
     turns_write(&job->turns, &job->seeds, &job->store.database);
+    expedition_write(&job->expedition, job->ledger.part.key, &job->store.database);
+    ledger_note_coverage(&job->ledger, job->expedition.coverage.seen);
     bool saved = ledger_commit(&job->ledger, error);
     ledger_unlock_store(&job->ledger);
     return saved;

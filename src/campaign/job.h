@@ -1,6 +1,7 @@
 /* One invocation's hold on a campaign: its folder, its settings, and all that its workers share. */
 #pragma once
 
+#include "campaign/expedition.h"
 #include "campaign/ledger.h"
 #include "campaign/runner.h"
 #include "campaign/seeds.h"
@@ -32,6 +33,8 @@ struct job {
     struct plan plan;
     uint64_t first_index, stride; /* run n is of mutant first_index + n * stride */
     struct turns turns;
+    struct expedition expedition;
+    atomic_uint explorers;
     bool minimize_later;
     struct analyst analyst;
     atomic_uint analyses_made, analyses_failed, seeds_skipped;

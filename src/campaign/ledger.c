@@ -21,6 +21,7 @@ static void resume_part(struct ledger *ledger, const struct record *record)
     if (!stored)
         return;
     ledger->part.runs = stored->runs;
+    ledger->part.covered = stored->covered;
     ledger->origin -= stored->seconds;
     LIST_EACH (range, &stored->done)
         ranges_add(&ledger->part.done, *range);
@@ -107,6 +108,12 @@ void ledger_settle(struct ledger *ledger, struct work *work)
     LIST_EACH (tally, &work->hits)
         count_hits(ledger, *tally, 1);
     work->hits.count = 0;
+}
+
+void ledger_note_coverage(struct ledger *ledger, uint64_t covered)
+{
+    COUNTING(ledger);
+    ledger->progress.covered = ledger->part.covered = GREATER(ledger->part.covered, covered);
 }
 
 struct progress ledger_progress(struct ledger *ledger)

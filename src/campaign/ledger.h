@@ -51,6 +51,8 @@ void ledger_close(struct ledger *ledger);
 struct range ledger_claim(struct ledger *ledger, uint64_t count);
 /* Counts the work, and empties it. */
 void ledger_settle(struct ledger *ledger, struct work *work);
+/* A resumed campaign takes a while to see again all that it had, so the count never falls. */
+void ledger_note_coverage(struct ledger *ledger, uint64_t covered);
 struct progress ledger_progress(struct ledger *ledger);
 bool ledger_finished(struct ledger *ledger);
 

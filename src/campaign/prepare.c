@@ -40,45 +40,52 @@ static void tell_ratio(const struct job *job, const struct seed_record *seed)
     if (job->seeds.count <= FEW_SEEDS)
         notice("%s: mean dependence %.1f, so ratio %.4g: %" PRIu64 " of its %" PRIu64 " bits.%s",
                seed->name, seed->mean_dependence, ratio, model_flips(bits, ratio), bits,
-               model_ratio(bits, seed->mean_dependence) > fmin(0.5, ratio)
+               !job->plan.strategy->explores &&
+                       model_ratio(bits, seed->mean_dependence) > fmin(0.5, ratio)
                    ? "\nThe program looks at little of this seed. A smaller one, or "
                      "--strategy range, may find more."
                    : "");
 }
 
-static enum verdict analyse(struct job *job, struct seed *seed, struct error *error)
+bool prepare_is_hopeless(const struct job *job)
+{
+    return job->analyses_failed >= ANALYSIS_TRIES && !job->analyses_made;
+}
+
+enum verdict prepare_analyse(struct job *job, struct seed *seed, struct measurement *result,
+                             struct error *error)
 {
     struct seed_record *record = &seed->record;
     struct input input = seed_input(seed);
-    struct measurement result;
-    bool hopeless = job->analyses_failed >= ANALYSIS_TRIES && !job->analyses_made;
-    if (hopeless)
+    if (prepare_is_hopeless(job))
         return VERDICT_FINE;
     bool made =
-        analyst_measure(&job->analyst, subject_traced(&job->subject), &input, &result, error);
+        analyst_measure(&job->analyst, subject_traced(&job->subject), &input, result, error);
     /* An empty map would have every bit flipped, and so give the same mutant for ever. */
-    if (made && !result.analysis.map.entries.count)
+    if (made && !result->analysis.map.entries.count)
         made =
             FAIL(error, "it saw no branch on a byte of %s%s", record->name,
-                 result.analysis.extent == ANALYSIS_WHOLE
+                 result->analysis.extent == ANALYSIS_WHOLE
                      ? "."
                      : " within its budget.\n--analysis-time and --analysis-memory give it more.");
-    analysis_free(&result.analysis);
     if (*job->options->stop)
         return VERDICT_CANCELLED;
     if (made) {
         job->analyses_made++;
-        bool whole = result.analysis.extent == ANALYSIS_WHOLE;
+        bool whole = result->analysis.extent == ANALYSIS_WHOLE;
         record->analysis = whole ? SEED_ANALYSED : SEED_PARTLY_ANALYSED;
-        record->mean_dependence = result.mean_dependence;
+        record->mean_dependence = result->mean_dependence;
         if (!whole && !atomic_exchange(&job->warned_partial, true))
-            analyst_warn_partial(&job->analyst, record->name, result.analysis.extent);
+            analyst_warn_partial(&job->analyst, record->name, result->analysis.extent);
     } else {
         record->analysis = SEED_ANALYSIS_FAILED;
+        result->mean_dependence = 0;
         if (job->subject.program.sanitized && !job->subject.plain_build.path)
             error_add_line(error, "--analyze-with PROGRAM names a plain build for the analysis.");
         if (!job->analyses_failed++)
-            notice("the analysis failed, so going on with the range strategy: %s", error->text);
+            notice("the analysis failed, so going on %s: %s",
+                   job->plan.strategy->explores ? "without it" : "with the range strategy",
+                   error->text);
     }
     ledger_lock_store(&job->ledger);
     store_begin(&job->store);
@@ -135,9 +142,10 @@ static enum verdict make_ready(struct job *job, struct runner *runner, struct se
         prepare_skip(job, seed, error);
         return VERDICT_FINE;
     }
+    CLEANUP(measurement_free) struct measurement result = {0};
     if (verdict == VERDICT_FINE && job->plan.strategy->needs_analysis &&
         seed->record.analysis == SEED_NOT_ANALYSED)
-        verdict = analyse(job, seed, error);
+        verdict = prepare_analyse(job, seed, &result, error);
     if (verdict == VERDICT_FINE)
         seed->state = SEED_GOOD;
     return verdict;

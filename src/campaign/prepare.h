@@ -9,6 +9,12 @@ const struct seed *prepare_peek(struct job *job, const struct plan *plan, uint64
 enum verdict prepare_seed(struct job *job, const struct plan *plan, struct runner *runner,
                           uint64_t index, struct error *error);
 
+/* Analyses a seed, stores its mean dependence and tells the user. That is 0 after a failure. */
+enum verdict prepare_analyse(struct job *job, struct seed *seed, struct measurement *result,
+                             struct error *error);
+/* Whether analyses have failed so often that no more are tried. */
+bool prepare_is_hopeless(const struct job *job);
+
 /* Marks the seed as bad, and says why. */
 void prepare_skip(struct job *job, struct seed *seed, const struct error *reason);
 /* Raises the job's limits to suit a seed that ran so. */

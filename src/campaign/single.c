@@ -50,7 +50,7 @@ bool campaign_mutant(const struct campaign_options *options, uint64_t flips, uin
                     seeds.items->record.name, seed.size * 8);
     if (flips)
         plan.asked.low = plan.asked.high = (double)flips / (double)(seed.size * 8);
-    plan.strategy = strategy_choose(NULL, plan.asked);
+    plan.strategy = plan.asked.high > 0 ? strategy_choose(NULL, plan.asked) : &strategy_range;
     CLEANUP(mutant_free) struct mutant mutant = {0};
     strategy_make(&plan, index, &seed, &mutant);
     buffer_assign(out, mutant.bytes.data, mutant.bytes.size);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "strategy/strategy.h"
 
 static void define(struct buffer *script, const char *name, const char *value)
 {
@@ -48,6 +49,11 @@ char *slurm_shard_script(const struct slurm_request *request)
     define_list(&script, "command", &request->campaign->settings.command);
     if (!request->campaign->workers)
         buffer_printf(&script, "options+=(-j \"${SLURM_CPUS_ON_NODE:-1}\")\n");
+    const struct settings *settings = &request->campaign->settings;
+    const struct strategy *strategy = strategy_choose(
+        settings->strategy, (struct ratios){settings->ratio_low, settings->ratio_high});
+    if (strategy && strategy->explores && !request->campaign->sync)
+        buffer_printf(&script, "options+=(--sync \"$shards/sync\")\n");
     buffer_printf(&script, "shard=$SLURM_ARRAY_TASK_ID\n"
                            "# When Slurm ends the job, wait while symfuzz saves its work.\n"
                            "trap 'exit 143' TERM\n"

@@ -12,7 +12,7 @@
 #include "campaign/startup.h"
 #include "model/model.h"
 
-struct points {
+struct parts {
     struct part *items;
     size_t count, capacity;
 };
@@ -47,7 +47,7 @@ static double ratio_at(const struct campaign_options *options, uint64_t step)
 }
 
 /* Shards take the ratios in turn. The analysed one comes after the steps. */
-static void list_points(const struct job *job, struct points *points)
+static void list_points(const struct job *job, struct parts *points)
 {
     const struct part *base = &job->ledger.part;
     const struct seed_record *seed = &job->seeds.items->record;
@@ -66,7 +66,7 @@ static void list_points(const struct job *job, struct points *points)
 }
 
 /* Ratios not yet begun are stored too, so that a report can tell that the sweep is unfinished. */
-static bool store_points(struct job *job, const struct points *points, struct error *error)
+static bool store_points(struct job *job, const struct parts *points, struct error *error)
 {
     store_begin(&job->store);
     LIST_EACH (point, points)
@@ -96,7 +96,7 @@ static bool run_point(struct job *job, const struct part *point, struct error *e
     return ran;
 }
 
-static bool run_points(struct job *job, const struct points *points, struct error *error)
+static bool run_points(struct job *job, const struct parts *points, struct error *error)
 {
     /* Minimizing would take time from whichever ratio came first, so it waits to the end. */
     struct part base = {.shard = job->ledger.part.shard, .shards = job->ledger.part.shards};
@@ -134,7 +134,7 @@ bool campaign_sweep(const struct campaign_options *options, const struct observe
     if (!job_begin(&job, error) || !crew_run(&job, prepare, NULL, error))
         return false;
 
-    struct points points = {0};
+    struct parts points = {0};
     list_points(&job, &points);
     bool done = store_points(&job, &points, error) && run_points(&job, &points, error);
     free(points.items);

@@ -105,6 +105,8 @@ void arguments_free(struct arguments *arguments)
 {
     settings_free(&arguments->campaign.settings);
     words_free(&arguments->campaign.inputs);
+    words_free(&arguments->campaign.dictionaries);
+    words_free(&arguments->campaign.without);
     words_free(&arguments->operands);
     words_free(&arguments->given);
     words_free(&arguments->sbatch);

@@ -9,6 +9,7 @@
 #include "base/tunables.h"
 #include "campaign/campaign.h"
 #include "cli/suggest.h"
+#include "strategy/schedule.h"
 #include "strategy/strategy.h"
 
 bool value_switch(const char *text, void *field, struct error *error)
@@ -73,6 +74,11 @@ bool value_add(const char *text, void *field, struct error *error)
 {
     words_add(field, text);
     return *text || FAIL(error, "It must not be empty.");
+}
+
+bool value_part(const char *text, void *field, struct error *error)
+{
+    return choose(text, part_names, error) && value_add(text, field, error);
 }
 
 bool value_writable(const char *text, void *field, struct error *error)

@@ -95,6 +95,18 @@ static json_t *seeds_json(const struct report *report)
     return seeds;
 }
 
+static json_t *stages_json(const struct report *report)
+{
+    json_t *stages = json_array();
+    LIST_EACH (yield, &report->yields)
+        json_array_append_new(stages, json_pack("{ss sI sf sI sI}", "name", yield->stage, "runs",
+                                                (json_int_t)yield->runs, "seconds",
+                                                round(yield->seconds * 1000) / 1000, "inputs",
+                                                (json_int_t)yield->inputs, "bugs",
+                                                (json_int_t)yield->bugs));
+    return stages;
+}
+
 static json_t *shards_json(const struct shard_list *shards)
 {
     json_t *numbers = json_array();
@@ -112,7 +124,7 @@ static json_t *harmless_json(const struct record *record)
     return names;
 }
 
-static json_t *point_json(const struct point *point)
+static json_t *point_json(const struct sweep_point *point)
 {
     return json_pack("{sf sI sI sI sI}", "ratio", point->ratio, "flips", (json_int_t)point->flips,
                      "runs", (json_int_t)point->runs, "crashes", (json_int_t)point->crashes, "bugs",
@@ -143,6 +155,8 @@ void report_json(const struct report *report, FILE *out)
     json_object_set_new(document, "hangs", entries_json(report, FINDING_HANG));
     json_object_set_new(document, "out_of_memory", entries_json(report, FINDING_OUT_OF_MEMORY));
     json_object_set_new(document, "seeds", seeds_json(report));
+    json_object_set_new(document, "coverage", number_or_null(report->covered, report->covered));
+    json_object_set_new(document, "stages", stages_json(report));
     json_object_set_new(document, "harmless", harmless_json(&report->record));
     json_object_set_new(document, "missing_shards", shards_json(&report->missing_shards));
     json_object_set_new(document, "unfinished_shards", shards_json(&report->unfinished_shards));

@@ -71,6 +71,20 @@ static const char *strategy_used(const struct record *record)
                                                                               : name;
 }
 
+static void add_yield(struct report *report, const struct yield *more)
+{
+    LIST_EACH (yield, &report->yields) {
+        if (strcmp(yield->stage, more->stage) != 0)
+            continue;
+        yield->runs += more->runs;
+        yield->seconds += more->seconds;
+        yield->inputs += more->inputs;
+        yield->bugs += more->bugs;
+        return;
+    }
+    *LIST_APPEND(&report->yields) = *more;
+}
+
 bool report_load(struct report *report, const char *folder, const struct known *known,
                  struct error *error)
 {
@@ -92,6 +106,9 @@ bool report_load(struct report *report, const char *folder, const struct known *
         report->merged |=
             !settings->part || (part->ratio == 0 && strcmp(part->key, settings->part) != 0);
         report->runs += part->runs;
+        report->covered = GREATER(report->covered, part->covered);
+        LIST_EACH (yield, &part->yields)
+            add_yield(report, yield);
         report->seconds += part->seconds;
     }
     for (enum finding_class class = 0; class < COUNT_OF(report->findings); class ++)
@@ -109,6 +126,7 @@ void report_free(struct report *report)
 {
     record_free(&report->record);
     free(report->sweep.points.items);
+    free(report->yields.items);
     free(report->executor);
     free(report->strategy);
     free(report->command);

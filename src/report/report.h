@@ -22,7 +22,8 @@ struct report {
     const char *folder;
     const struct known *known;
     struct record record;
-    uint64_t runs, crashes;
+    uint64_t runs, crashes, covered;
+    LIST(struct yield) yields; /* of all parts together */
     double seconds;
     char *executor, *strategy, *command; /* printable */
     /* By class. The worst come first, but those that share a site stay together. */

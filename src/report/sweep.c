@@ -19,8 +19,8 @@ static int compare_parts(const void *left, const void *right)
 }
 
 /* `last_seen` has, for each finding, the latest point that counted it. */
-static void add_part(struct point *point, const struct part *part, const struct record *record,
-                     size_t *last_seen, size_t number)
+static void add_part(struct sweep_point *point, const struct part *part,
+                     const struct record *record, size_t *last_seen, size_t number)
 {
     point->runs += part->runs;
     LIST_EACH (count, &part->hits) {
@@ -45,14 +45,14 @@ void sweep_collect(struct sweep *sweep, const struct record *record)
     /* Merged sweeps may have tried one ratio several times. */
     qsort(parts.items, parts.count, sizeof *parts.items, compare_parts);
     AUTO_FREE size_t *last_seen = memory_zeroed(record->entries.count + 1, sizeof *last_seen);
-    struct point *point = NULL;
+    struct sweep_point *point = NULL;
     for (size_t i = 0, number = 0; i < parts.count; i++) {
         const struct part *part = parts.items[i];
         if (!i || compare_parts(&parts.items[i - 1], &parts.items[i])) {
             point = part->analysed ? &sweep->analysed : LIST_APPEND(&sweep->points);
-            *point =
-                (struct point){.ratio = part->ratio,
-                               .flips = model_flips(record->seeds.items->size * 8, part->ratio)};
+            *point = (struct sweep_point){
+                .ratio = part->ratio,
+                .flips = model_flips(record->seeds.items->size * 8, part->ratio)};
             number++;
         }
         add_part(point, part, record, last_seen, number);
@@ -70,7 +70,7 @@ double sweep_share(const struct sweep *sweep)
                : -1;
 }
 
-static void add_row(struct buffer *out, const struct sweep *sweep, const struct point *point)
+static void add_row(struct buffer *out, const struct sweep *sweep, const struct sweep_point *point)
 {
     uint64_t most = GREATER(GREATER(sweep->best.bugs, sweep->analysed.bugs), LONGEST_BAR);
     buffer_printf(out, "%10.4g %9" PRIu64 " %12" PRIu64 " %11" PRIu64 " %5" PRIu64, point->ratio,
@@ -82,7 +82,7 @@ static void add_row(struct buffer *out, const struct sweep *sweep, const struct 
 
 void sweep_table(const struct sweep *sweep, struct buffer *out)
 {
-    const struct point *waiting = sweep->analysed.ratio > 0 ? &sweep->analysed : NULL;
+    const struct sweep_point *waiting = sweep->analysed.ratio > 0 ? &sweep->analysed : NULL;
     if (!sweep->points.count)
         return;
     buffer_printf(out, "\n%10s %9s %12s %11s %5s\n", "ratio", "flips", "runs", "crashes", "bugs");

@@ -3,16 +3,16 @@
 
 #include "store/record.h"
 
-struct point {
+struct sweep_point {
     double ratio;
     uint64_t flips, runs, crashes, bugs;
 };
 
 /* Empty for a campaign that is not a sweep. */
 struct sweep {
-    LIST(struct point) points; /* ascending */
-    struct point analysed;     /* its ratio is 0 if there is none */
-    struct point best;         /* of `points`, the first with the most bugs */
+    LIST(struct sweep_point) points; /* ascending */
+    struct sweep_point analysed;     /* its ratio is 0 if there is none */
+    struct sweep_point best;         /* of `points`, the first with the most bugs */
 };
 
 void sweep_collect(struct sweep *sweep, const struct record *record);

@@ -35,7 +35,7 @@ static void dot(struct buffer *out, double x, double y, double radius, const cha
     buffer_printf(out, "<circle cx='%.1f' cy='%.1f' r='%g' fill='%s'/>\n", x, y, radius, colour);
 }
 
-static uint64_t height_of(const struct point *point, int top)
+static uint64_t height_of(const struct sweep_point *point, int top)
 {
     return top == FIRST_TOP ? point->bugs : point->crashes;
 }

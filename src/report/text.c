@@ -37,6 +37,19 @@ static void add_totals(struct buffer *out, const struct report *report)
     buffer_printf(out, ".\n");
 }
 
+static void add_stages(struct buffer *out, const struct report *report)
+{
+    if (!report->yields.count)
+        return;
+    buffer_printf(out,
+                  "\n%" PRIu64
+                  " blocks and edges covered. What each stage found:\n  %-12s %12s %9s %11s %5s\n",
+                  report->covered, "stage", "runs", "seconds", "new inputs", "bugs");
+    LIST_EACH (yield, &report->yields)
+        buffer_printf(out, "  %-12s %12" PRIu64 " %9.1f %11" PRIu64 " %5" PRIu64 "\n", yield->stage,
+                      yield->runs, yield->seconds, yield->inputs, yield->bugs);
+}
+
 static void add_entry(struct buffer *out, const struct report *report, const struct entry *entry,
                       const char *indent)
 {
@@ -108,6 +121,7 @@ void report_text(const struct report *report, FILE *out)
 {
     AUTO_BUFFER text = {0};
     add_totals(&text, report);
+    add_stages(&text, report);
     add_list(&text, report, FINDING_CRASH, "Bugs, the worst first");
     add_list(&text, report, FINDING_HANG, "Hangs");
     add_list(&text, report, FINDING_OUT_OF_MEMORY, "Out of memory");

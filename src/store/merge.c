@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "store/shelf.h"
 #include "store/store.h"
 
 static void join_text(char **kept, const char *other)
@@ -60,6 +61,7 @@ static void merge_part(struct database *database, const struct part *part)
     if (rows_next(&later))
         return;
     database_run(database, "DELETE FROM hits WHERE part = ?", "t", part->key);
+    database_run(database, "DELETE FROM yields WHERE part = ?", "t", part->key);
     part_write(part, database);
 }
 
@@ -89,6 +91,22 @@ static bool merge_entry(struct store *store, const char *source, const struct en
     return true;
 }
 
+static bool merge_corpus(const struct store *store, const char *source, struct error *error)
+{
+    AUTO_FREE char *from = text_format("%s/" CORPUS_FOLDER, source);
+    AUTO_FREE char *to = text_format("%s/" CORPUS_FOLDER, store->folder);
+    AUTO_WORDS names = {0};
+    AUTO_BUFFER content = {0};
+    if (!store_check_plain(source, CORPUS_FOLDER, error) ||
+        !store_check_plain(store->folder, CORPUS_FOLDER, error))
+        return false;
+    shelf_list(from, &names);
+    LIST_EACH (name, &names)
+        if (shelf_get(from, *name, &content) && !shelf_put(to, *name, &content, error))
+            return false;
+    return true;
+}
+
 static bool merge_one(struct store *store, const char *source, struct error *error)
 {
     AUTO_RECORD record = {0};
@@ -104,7 +122,7 @@ static bool merge_one(struct store *store, const char *source, struct error *err
         merge_part(&store->database, part);
     LIST_EACH (file, &record.files)
         judged_file_write(file, &store->database);
-    return true;
+    return merge_corpus(store, source, error);
 }
 
 bool merge_campaigns(const char *folder, const struct words *campaigns, struct error *error)

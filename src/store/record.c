@@ -1,5 +1,6 @@
 #include "store/record.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,12 +40,32 @@ static void read_hits(struct record *record, struct part *part, struct database 
     }
 }
 
+static void read_yields(struct part *part, struct database *database)
+{
+    AUTO_ROWS rows = database_query(
+        database, "SELECT stage, runs, seconds, inputs, bugs FROM yields WHERE part = ?", "t",
+        part->key);
+    while (rows_next(&rows)) {
+        struct yield *yield = LIST_APPEND(&part->yields);
+        const char *stage = rows_text(&rows);
+        if (stage && !stage[strspn(stage, "abcdefghijklmnopqrstuvwxyz")])
+            snprintf(yield->stage, sizeof yield->stage, "%s", stage);
+        else
+            database_reject(database);
+        yield->runs = columns_up_to(&rows, MAX_RUNS);
+        yield->seconds = rows_amount(&rows);
+        yield->inputs = columns_up_to(&rows, MAX_RUNS);
+        yield->bugs = columns_up_to(&rows, MAX_RUNS);
+    }
+}
+
 static void read_parts(struct record *record, struct database *database)
 {
-    AUTO_ROWS rows = database_query(database,
-                                    "SELECT key, family, shard, shards, runs, seconds, finished, "
-                                    "done, ratio, analysed FROM parts ORDER BY family, shard",
-                                    "");
+    AUTO_ROWS rows =
+        database_query(database,
+                       "SELECT key, family, shard, shards, runs, seconds, finished, "
+                       "done, ratio, analysed, covered FROM parts ORDER BY family, shard",
+                       "");
     while (rows_next(&rows)) {
         struct part *part = LIST_APPEND(&record->parts);
         columns_hex(&rows, part->key, sizeof part->key, false);
@@ -59,6 +80,8 @@ static void read_parts(struct record *record, struct database *database)
             database_reject(database);
         part->ratio = rows_amount(&rows);
         part->analysed = rows_number(&rows);
+        part->covered = columns_up_to(&rows, MAX_RUNS);
+        read_yields(part, database);
         if (part->ratio > 1)
             database_reject(database);
         read_hits(record, part, database);
@@ -179,10 +202,12 @@ void part_write(const struct part *part, struct database *database)
 {
     AUTO_BUFFER done = {0};
     ranges_format(&part->done, &done);
-    database_run(database, "REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "ttiiifitfi",
-                 part->key, part->family, part->shard, part->shards, part->runs, part->seconds,
-                 (uint64_t)part->finished, buffer_text(&done), part->ratio,
-                 (uint64_t)part->analysed);
+    database_run(database, "REPLACE INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 "ttiiifitfii", part->key, part->family, part->shard, part->shards, part->runs,
+                 part->seconds, (uint64_t)part->finished, buffer_text(&done), part->ratio,
+                 (uint64_t)part->analysed, part->covered);
+    LIST_EACH (yield, &part->yields)
+        yield_add(yield, part->key, database);
     LIST_EACH (count, &part->hits)
         database_run(database, "REPLACE INTO hits VALUES (?, ?, ?)", "tti", part->key, count->id,
                      count->hits);
@@ -192,7 +217,18 @@ void part_free(struct part *part)
 {
     ranges_free(&part->done);
     free(part->hits.items);
+    free(part->yields.items);
     *part = (struct part){0};
+}
+
+void yield_add(const struct yield *yield, const char *part, struct database *database)
+{
+    database_run(database,
+                 "INSERT INTO yields VALUES (?, ?, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET runs "
+                 "= runs + ?3, "
+                 "seconds = seconds + ?4, inputs = inputs + ?5, bugs = bugs + ?6",
+                 "ttifii", part, yield->stage, yield->runs, yield->seconds, yield->inputs,
+                 yield->bugs);
 }
 
 void arm_record_write(const struct arm_record *arm, struct database *database)

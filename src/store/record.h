@@ -26,6 +26,13 @@ struct hit_count {
     uint64_t hits;
 };
 
+/* What one stage of the auto strategy has cost and found. */
+struct yield {
+    char stage[16];
+    uint64_t runs, inputs, bugs;
+    double seconds;
+};
+
 /* The work of one campaign or one shard. A merged folder has many. */
 struct part {
     char key[DIGEST_SIZE];
@@ -36,6 +43,8 @@ struct part {
     bool finished;
     struct ranges done; /* counted within the shard: 0, 1, 2, ... */
     LIST(struct hit_count) hits;
+    uint64_t covered; /* blocks and edges */
+    LIST(struct yield) yields;
     /* A sweep has a part for each ratio, besides its own. */
     double ratio;
     bool analysed;
@@ -78,5 +87,7 @@ void seed_record_write(const struct seed_record *seed, struct database *database
 /* Writes the part and the hit counts that it lists; others stay as they are. */
 void part_write(const struct part *part, struct database *database);
 void part_free(struct part *part);
+/* Adds it to what the part has. */
+void yield_add(const struct yield *yield, const char *part, struct database *database);
 void arm_record_write(const struct arm_record *arm, struct database *database);
 void judged_file_write(const struct judged_file *file, struct database *database);

@@ -15,7 +15,8 @@ static const char *const migrations[] = {
     "CREATE TABLE seeds (digest TEXT PRIMARY KEY, extension TEXT, name TEXT, size INTEGER,"
     " analysis INTEGER, mean_dependence REAL) WITHOUT ROWID;"
     "CREATE TABLE parts (key TEXT PRIMARY KEY, family TEXT, shard INTEGER, shards INTEGER,"
-    " runs INTEGER, seconds REAL, finished INTEGER, done TEXT, ratio REAL, analysed INTEGER)"
+    " runs INTEGER, seconds REAL, finished INTEGER, done TEXT, ratio REAL, analysed INTEGER,"
+    " covered INTEGER)"
     " WITHOUT ROWID;"
     "CREATE TABLE hits (part TEXT, id TEXT, hits INTEGER, PRIMARY KEY (part, id)) WITHOUT ROWID;"
     "CREATE TABLE findings (id TEXT PRIMARY KEY, class INTEGER, kind TEXT, detail TEXT,"
@@ -28,6 +29,8 @@ static const char *const migrations[] = {
     " PRIMARY KEY (id, offset)) WITHOUT ROWID;"
     "CREATE TABLE arms (seed TEXT, arm INTEGER, finds INTEGER, tries INTEGER,"
     " PRIMARY KEY (seed, arm)) WITHOUT ROWID;"
+    "CREATE TABLE yields (part TEXT, stage TEXT, runs INTEGER, seconds REAL, inputs INTEGER,"
+    " bugs INTEGER, PRIMARY KEY (part, stage)) WITHOUT ROWID;"
     "CREATE TABLE files (digest TEXT PRIMARY KEY, name TEXT, harmless INTEGER) WITHOUT ROWID;",
 };
 

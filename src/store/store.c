@@ -42,8 +42,7 @@ bool store_read(const char *folder, struct record *record, struct error *error)
     return load(&database, folder, record, error);
 }
 
-/* A folder from elsewhere could hold links to the user's own files, or pipes that never end. */
-static bool check_plain(const char *folder, const char *path, struct error *error)
+bool store_check_plain(const char *folder, const char *path, struct error *error)
 {
     AUTO_FREE char *full = text_format("%s/%s/", folder, path);
     for (char *slash = full + strlen(folder); (slash = strchr(slash + 1, '/')); *slash = '/') {
@@ -61,7 +60,7 @@ static bool check_plain(const char *folder, const char *path, struct error *erro
 bool store_read_file(const char *folder, const char *path, struct buffer *out, struct error *error)
 {
     AUTO_FREE char *full = text_format("%s/%s", folder, path);
-    return check_plain(folder, path, error) &&
+    return store_check_plain(folder, path, error) &&
            file_read(full, "the campaign's file", MAX_SEED_SIZE, out, error);
 }
 
@@ -121,8 +120,8 @@ void store_close(struct store *store)
     database_close(&store->database);
     if (store->made_database) {
         AUTO_CLOSE int folder = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        static const char *const ours[] = {"seeds",         "bugs",        "hangs",
-                                           "out-of-memory", DATABASE_NAME, LOCK_NAME};
+        static const char *const ours[] = {"seeds",  "bugs",        "hangs",  "out-of-memory",
+                                           "corpus", DATABASE_NAME, LOCK_NAME};
         for (size_t i = 0; folder >= 0 && i < COUNT_OF(ours); i++)
             file_remove_tree(folder, ours[i]);
         if (store->made_folder)
@@ -151,7 +150,7 @@ static bool save(struct store *store, const char *path, const struct buffer *con
 {
     AUTO_FREE char *full = text_format("%s/%s", store->folder, path);
     AUTO_FREE char *parent = text_format("%.*s", (int)(file_base_name(full) - full - 1), full);
-    return check_plain(store->folder, path, error) &&
+    return store_check_plain(store->folder, path, error) &&
            (!access(parent, F_OK) || file_make_folder(parent, error)) &&
            file_save(full, content->data, content->size, durable, error);
 }

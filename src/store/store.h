@@ -14,6 +14,9 @@ struct store {
 
 /* Reads a campaign as it was at one moment. */
 bool store_read(const char *folder, struct record *record, struct error *error);
+/* Fails if the path passes through anything but plain folders and files. A campaign from elsewhere
+ * could hold links to the user's own files, or pipes that never end. */
+bool store_check_plain(const char *folder, const char *path, struct error *error);
 /* Reads one of its files, by the relative path that the record gives. */
 bool store_read_file(const char *folder, const char *path, struct buffer *out, struct error *error);
 

@@ -6,8 +6,8 @@
 #include "base/tunables.h"
 #include "model/model.h"
 
-static const struct strategy *const strategies[] = {&strategy_paper, &strategy_fixed,
-                                                    &strategy_range, &strategy_bandit};
+static const struct strategy *const strategies[] = {
+    &strategy_auto, &strategy_paper, &strategy_fixed, &strategy_range, &strategy_bandit};
 const char *const strategy_names[] = {"auto", "paper", "fixed", "range", "bandit", NULL};
 
 const struct strategy *strategy_find(const char *name)
@@ -22,14 +22,14 @@ const struct strategy *strategy_choose(const char *name, struct ratios asked)
 {
     const struct strategy *named = name ? strategy_find(name) : NULL;
     if (asked.high == 0)
-        return named ? named : &strategy_paper;
+        return named ? named : &strategy_auto;
     const struct strategy *implied = asked.low == asked.high ? &strategy_fixed : &strategy_range;
     return !named || named == implied ? implied : NULL;
 }
 
 size_t strategy_pick_seed(const struct plan *plan, uint64_t index, size_t count)
 {
-    if (count == 1 || plan->strategy->takes_turns)
+    if (count == 1 || plan->strategy->takes_turns || plan->strategy->explores)
         return plan->turn.seed;
     if (plan->strategy->needs_analysis && count > FEW_SEEDS)
         index /= MUTANTS_PER_ANALYSED_SEED;

@@ -1,4 +1,5 @@
-/* Chooses the next input. Mutant number I is a pure function of the seeds, the plan and I. */
+/* Chooses the next input. Except under auto, mutant number I is a pure function of the seeds, the
+ * plan and I. */
 #pragma once
 
 #include "mutate/mutant.h"
@@ -30,13 +31,14 @@ struct plan {
 struct strategy {
     const char *name;
     bool needs_analysis;
+    bool explores;    /* it has its own way to make mutants: see auto.h */
     bool takes_turns; /* the plan's turn names the seed, and changes as bugs are found */
     /* Each mutant's ratio is drawn from these: uniformly within a turn, else log-uniformly. */
     struct ratios (*ratios)(const struct plan *plan, const struct strategy_seed *seed);
 };
 
-extern const struct strategy strategy_paper, strategy_fixed, strategy_range, strategy_bandit,
-    strategy_sweep;
+extern const struct strategy strategy_auto, strategy_paper, strategy_fixed, strategy_range,
+    strategy_bandit, strategy_sweep;
 /* A NULL follows the last. */
 extern const char *const strategy_names[];
 

@@ -3,10 +3,11 @@
 
 #include "target/follow.h"
 
-/* One executor's processes, for inputs of one file extension. */
+/* One executor's processes, for inputs of one file extension, with coverage or without. */
 struct runner {
     enum executor executor;
     char *extension;
+    struct coverage *coverage;
     struct sandbox sandbox;
     struct follower *follower;
     void *state; /* the executor's own */

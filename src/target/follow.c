@@ -25,7 +25,8 @@ struct pursuit {
     struct run *run;
     struct meter meter;
     struct idle_watch idle;
-    bool dismissed; /* it went idle */
+    bool dismissed;   /* it went idle */
+    double allowance; /* time that traps have taken */
     unsigned ticks;
     bool over;
     bool in_program; /* past the launcher's code */
@@ -162,6 +163,11 @@ static int on_signal(struct pursuit *pursuit, pid_t tid, int number)
     char status[4096];
     if (!capture_is_fault(number) || ptrace(PTRACE_GETSIGINFO, tid, 0, &signal))
         return number;
+    struct traps *traps = pursuit->plan->traps;
+    if (traps && number == SIGTRAP && signal.si_code == SI_KERNEL && traps_spring(traps, tid)) {
+        pursuit->allowance += TRAP_COST;
+        return 0;
+    }
     uint64_t watch = pursuit->plan->options->watch;
     if (watch && number == SIGTRAP && signal.si_code == TRAP_HWBKPT) {
         if (cpu_has_just_called(tid, watch) && capture(&pursuit->follower->called, tid, NULL))
@@ -269,7 +275,9 @@ static void check_limits(struct pursuit *pursuit)
 {
     const struct run_options *options = pursuit->plan->options;
     const struct meter *meter = &pursuit->meter;
-    double time = options->seconds > 0 ? (meter->cpu + meter->asleep) / options->seconds : 0;
+    double time = options->seconds > 0
+                      ? (meter->cpu + meter->asleep - pursuit->allowance) / options->seconds
+                      : 0;
     double memory = options->memory ? (double)meter->memory / (double)options->memory : 0;
     double used = GREATER(time, memory);
     if (used >= 1 && !pursuit->limit_tick) {

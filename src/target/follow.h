@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/sandbox.h"
+#include "target/traps.h"
 #include "target/tree.h"
 #include "target/tunables.h"
 #include "target/x86_64.h"
@@ -25,6 +26,7 @@ struct following {
     /* For a copy of a process: the original, and the registers that the copy starts with. */
     pid_t original;
     const cpu_registers *registers;
+    struct traps *traps;
     /* If set, sees every system call of the program as it starts and as it finishes. */
     enum observation (*observe)(void *context, const struct call *call);
     void *context;

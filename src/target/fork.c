@@ -14,14 +14,17 @@ static enum attempt fork_run(struct runner *runner, struct batch *batch, struct 
     }
     if (!sandbox_prepare(&runner->sandbox, batch->inputs, error))
         return ATTEMPT_FAILED;
+    traps_begin_run(&template->traps, 0, batch->options);
     struct following following = {.sandbox = &runner->sandbox,
                                   .options = batch->options,
                                   .root = template_copy(template, error),
                                   .original = template->pid,
-                                  .registers = &template->registers};
+                                  .registers = &template->registers,
+                                  .traps = &template->traps};
     if (!following.root)
         return ATTEMPT_FAILED;
     follow(runner->follower, &following, batch->runs);
+    traps_end_run(&template->traps, 0, batch->options, batch->runs);
     batch->count = 1;
     return ATTEMPT_RAN;
 }

@@ -68,6 +68,10 @@ static bool on_fault(struct shift *shift, int signal)
         return end_with(shift, SHIFT_BROKEN, scribbled);
     if (in_agent)
         return end_with(shift, SHIFT_DECLINED, "it passes bad addresses to the kernel");
+    if (signal == SIGTRAP && traps_spring(shift->traps, implant->pid)) {
+        implant->request->count = (uint32_t)shift->finished + 1; /* so that it is the last run */
+        return false;
+    }
     if (signal == SIGSYS && shift->signal.si_code == FROM_USER_DISPATCH) {
         if (shift->signal.si_arch != AUDIT_ARCH_X86_64)
             return end_with(shift, SHIFT_DECLINED, "it makes 32-bit system calls");
@@ -100,15 +104,18 @@ static bool on_tick(struct shift *shift, struct stopwatch *watch)
         if (tracee_state(implant->pid, &state) && state.resident > options->memory)
             return end_with(shift, SHIFT_BROKEN, "it uses too much memory");
     }
-    if (wall - watch->wall > 4 * options->seconds + 100 * TICK)
+    if (wall - watch->wall >
+        4 * (options->seconds + TRAP_COST * (double)shift->traps->sprung.count) + 100 * TICK)
         return end_with(shift, SHIFT_BROKEN, "it waits for something");
 
     /* On average the run began half a tick before it was first seen. */
-    double used = cpu - watch->cpu + implant->request->tick * 0.5e-6;
+    double used = cpu - watch->cpu + implant->request->tick * 0.5e-6 -
+                  TRAP_COST * (double)shift->traps->sprung.count;
     if (used < options->seconds || !implant->reply->running ||
         !cpu_get(implant->pid, &shift->registers))
         return false;
-    if (!implant_holds(implant, shift->registers.rip))
+    if (!implant_holds(implant, shift->registers.rip) &&
+        !traps_hold(shift->traps, shift->registers.rip))
         return end_with(shift, SHIFT_TIMED_OUT, NULL);
     implant->request->give_up = true;
     return false;

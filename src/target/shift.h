@@ -15,6 +15,7 @@ enum shift_end {
 
 struct shift {
     struct implant *implant;
+    struct traps *traps;
     const struct layout *layout; /* at the snapshot */
     const struct run_options *options;
     const atomic_bool *stop;

@@ -152,8 +152,11 @@ static enum attempt snapshot_run(struct runner *runner, struct batch *batch, str
             return ATTEMPT_FAILED;
     }
 
+    struct traps *traps = &snapshot->template.traps;
+    traps_begin_run(traps, implant->pid, batch->options);
     start_batch(snapshot, batch, now);
     struct shift shift = {.implant = implant,
+                          .traps = traps,
                           .layout = &snapshot->usual.layout,
                           .options = batch->options,
                           .stop = runner->sandbox.setup->stop};
@@ -161,7 +164,8 @@ static enum attempt snapshot_run(struct runner *runner, struct batch *batch, str
     size_t count = shift.finished;
     for (size_t i = 0; i < count; i++)
         batch->runs[i] = (struct run){.end = RUN_EXITED, .status = implant->reply->statuses[i]};
-    if (count < implant->request->count) {
+    size_t implant_count = implant->request->count;
+    if (count < implant_count) {
         if (shift.end == SHIFT_SIGNALLED || shift.end == SHIFT_TIMED_OUT)
             batch->runs[count++] = describe_stop(snapshot, &shift);
         else if (shift.end == SHIFT_CANCELLED)
@@ -169,6 +173,8 @@ static enum attempt snapshot_run(struct runner *runner, struct batch *batch, str
     }
     if (shift.end == SHIFT_BROKEN || shift.end == SHIFT_CANCELLED)
         implant_close(implant);
+    traps_end_run(traps, implant->pid, batch->options,
+                  count == implant_count ? &batch->runs[count - 1] : NULL);
     snapshot->keep_output |= shift.end == SHIFT_READ_BACK;
     if (count < batch->count)
         snapshot->stride = (3 * snapshot->stride + count + 2) / 4;

@@ -67,15 +67,21 @@ static const char *extension_of(const struct target *target, const struct input 
     return input->extension && !target->setup.program->input_name ? input->extension : "";
 }
 
+static bool suits(const struct runner *runner, const char *extension,
+                  const struct coverage *coverage)
+{
+    return !strcmp(runner->extension, extension) && runner->coverage == coverage;
+}
+
 /* Leaves the runner first in its row, even one that failed to open. */
 static bool choose_runner(struct target *target, enum executor executor, const char *extension,
-                          struct error *error)
+                          struct coverage *coverage, struct error *error)
 {
     struct runner **row = target->runners[executor];
     size_t at = 0;
-    while (at < RUNNERS_PER_EXECUTOR - 1 && row[at] && strcmp(row[at]->extension, extension) != 0)
+    while (at < RUNNERS_PER_EXECUTOR - 1 && row[at] && !suits(row[at], extension, coverage))
         at++;
-    if (row[at] && strcmp(row[at]->extension, extension) != 0)
+    if (row[at] && !suits(row[at], extension, coverage))
         close_runner(target, &row[at]);
     struct runner *runner = row[at];
     memmove(row + 1, row, at * sizeof *row);
@@ -85,6 +91,7 @@ static bool choose_runner(struct target *target, enum executor executor, const c
     row[0] = runner = memory_zeroed(1, sizeof *runner);
     runner->executor = executor;
     runner->extension = text_copy(extension);
+    runner->coverage = coverage;
     runner->follower = &target->follower;
     return sandbox_open(&runner->sandbox, &target->setup, extension, error);
 }
@@ -98,11 +105,12 @@ static enum attempt attempt_with(struct target *target, enum executor executor, 
                                  struct error *error)
 {
     const char *extension = extension_of(target, batch->inputs);
+    struct coverage *coverage = executor == EXECUTOR_SPAWN ? NULL : batch->options->coverage;
     struct runner **runner = &target->runners[executor][0];
     /* A run, or something outside, may have broken the runner. A new one gets one more try. */
     for (int tries = 0; tries < 2 && !is_stopping(target); tries++) {
         enum attempt attempt = ATTEMPT_FAILED;
-        if (choose_runner(target, executor, extension, error)) {
+        if (choose_runner(target, executor, extension, coverage, error)) {
             target->latest = *runner;
             attempt = methods[executor]->run(*runner, batch, error);
         }

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "code/coverage.h"
 #include "target/program.h"
 #include "target/stop.h"
 
@@ -30,6 +31,11 @@ struct run_options {
     /* Time on a processor or asleep. Time spent waiting for a processor does not count. */
     double seconds;
     size_t memory; /* resident bytes */
+    /* If set, the run says what new code it reached, unless it goes to EXECUTOR_SPAWN. */
+    struct coverage *coverage;
+    /* If there are any, it says instead which of these it reached, and marks nothing as seen. */
+    const struct reach *witnesses;
+    size_t witness_count;
     enum executor executor;
     bool sample; /* before a limit ends the run, look at where it is many times */
     /* These three are always run by EXECUTOR_SPAWN. */
@@ -59,6 +65,8 @@ struct run {
     size_t caught_count;
     const struct stop *samples;
     size_t sample_count;
+    const struct reach *reached; /* see run_options.coverage */
+    size_t reached_count;
     enum executor executor; /* that ran it in the end */
 };
 
@@ -79,8 +87,9 @@ struct target;
 struct target *target_open(const struct target_setup *setup);
 void target_close(struct target *target);
 
-/* Runs inputs in order and returns how many: at least one, and none past a run that has a `last`.
- * Returns 0 on failure. An input that the executor cannot run goes to the next slower one. */
+/* Runs inputs in order and returns how many: at least one, and none past a run that has a `last` or
+ * reached new code. Returns 0 on failure. An input that the executor cannot run goes to the next
+ * slower one. */
 size_t target_run_batch(struct target *target, const struct input *inputs, size_t count,
                         const struct run_options *options, struct run *runs, struct error *error);
 bool target_run(struct target *target, const struct input *input, const struct run_options *options,

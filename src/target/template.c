@@ -83,8 +83,10 @@ static bool has_connection(const struct template *template, const struct sandbox
     return false;
 }
 
-static bool start_copying(const struct template *template)
+static bool start_copying(struct template *template, struct coverage *coverage)
 {
+    if (coverage)
+        traps_set(&template->traps, coverage, template->pid, &template->registers);
     LIST(struct remote_call) calls = {0};
     LIST_EACH (file, &template->files)
         if ((S_ISREG(file->status.st_mode) || S_ISDIR(file->status.st_mode)) &&
@@ -128,7 +130,7 @@ enum attempt template_open(struct template *template, struct runner *runner,
         error_format(error, "it has shared memory, which would carry over from run to run");
     else if (!cpu_undo_call(template->pid, &template->registers) ||
              !sandbox_record(sandbox, error) || !list_files(template, sandbox) ||
-             !start_copying(template))
+             !start_copying(template, runner->coverage))
         error_format(error, "its process could not be prepared for copying");
     else if (has_connection(template, sandbox))
         error_format(error, "it connects to the display before it opens its input");
@@ -141,6 +143,7 @@ void template_close(struct template *template)
 {
     tracee_end(&template->pid);
     free(template->files.items);
+    traps_free(&template->traps);
 }
 
 pid_t template_copy(const struct template *template, struct error *error)

@@ -14,6 +14,7 @@ struct template
     pid_t pid;
     cpu_registers registers; /* with which a copy carries on */
     LIST(struct open_file) files;
+    struct traps traps;
 };
 
 /* Starts the program on the batch's first input, and records the sandbox as it is at the touch.

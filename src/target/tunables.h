@@ -30,7 +30,7 @@
 /* Threads used while starting often end just after the program opens its input. */
 #define TEMPLATE_SETTLE_TIME 0.2
 /* Each file extension needs its own processes; this many sets stay alive for each executor. */
-#define RUNNERS_PER_EXECUTOR 8
+#define RUNNERS_PER_EXECUTOR 16
 /* What stopping a snapshot's process to look at its clock costs. */
 #define SNAPSHOT_LOOK_COST 10e-6
 #define SNAPSHOT_SHORTEST_TICK 125e-6
@@ -41,6 +41,11 @@
 /* Runs that a snapshot cannot do are repeated by the fork server. It is given up once there have
  * been this many and they outnumber the rest three to one. */
 #define SNAPSHOT_PATIENCE 8
+
+/* A trap that only crashes and hangs spring is given up after this many of them. */
+#define TRAP_MISSES 16
+/* What springing a trap adds to the program's own processor time, with room to spare. */
+#define TRAP_COST 20e-6
 
 /* Each survey can find the files that the last one's files led to. */
 #define SURVEY_ROUNDS 24

@@ -3,10 +3,10 @@
  * separate debug files, which one machine may have and another lack. */
 #pragma once
 
+#include "code/functions.h"
+#include "code/runtime.h"
 #include "triage/cache.h"
-#include "triage/functions.h"
 #include "triage/rule.h"
-#include "triage/runtime.h"
 
 struct image {
     char *path;

@@ -1,4 +1,4 @@
-#include "triage/functions.h"
+#include "code/functions.h"
 
 #include <elfutils/libdw.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "triage/runtime.h"
+#include "code/runtime.h"
 
 #include <fnmatch.h>
 

@@ -1,0 +1,124 @@
+#include "campaign/expedition.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/tunables.h"
+#include "store/shelf.h"
+#include "store/store.h"
+
+/* Returns whether the name is new. */
+static bool learn_name(struct expedition *expedition, const char *name)
+{
+    bool is_new = !id_table_get(&expedition->names, name);
+    id_table_put(&expedition->names, name, expedition);
+    return is_new;
+}
+
+static void scan(struct expedition *expedition, const char *folder)
+{
+    AUTO_WORDS names = {0};
+    shelf_list(folder, &names);
+    LIST_EACH (name, &names)
+        if (learn_name(expedition, *name))
+            *LIST_APPEND(&expedition->arrivals) = (struct arrival){folder, text_copy(*name)};
+}
+
+bool expedition_open(struct expedition *expedition, const struct campaign_options *options,
+                     struct error *error)
+{
+    struct exploration *exploration = &expedition->exploration;
+    LIST_EACH (name, &options->without)
+        exploration->without |= part_named(*name);
+    expedition->coverage.with_edges = expedition_uses(expedition, PART_EDGES);
+    LIST_EACH (path, &options->dictionaries) {
+        AUTO_BUFFER text = {0};
+        if (!file_read(*path, "the dictionary", 16 * MEGABYTE, &text, error) ||
+            !dictionary_parse(&exploration->given, *path, text.data, text.size, error))
+            return false;
+    }
+    expedition->corpus_folder = text_format("%s/" CORPUS_FOLDER, options->folder);
+    expedition->sync_folder = options->sync;
+    expedition->last_find = clock_now();
+    if (!store_check_plain(options->folder, CORPUS_FOLDER, error))
+        return false;
+    scan(expedition, expedition->corpus_folder);
+    return !options->sync || file_make_folder(options->sync, error);
+}
+
+void expedition_close(struct expedition *expedition)
+{
+    LIST_EACH (arrival, &expedition->arrivals)
+        free(arrival->name);
+    free(expedition->arrivals.items);
+    free(expedition->corpus_folder);
+    id_table_free(&expedition->names);
+    auto_free(&expedition->exploration);
+    coverage_free(&expedition->coverage);
+}
+
+struct arrival expedition_next_arrival(struct expedition *expedition, double now)
+{
+    HOLDING(&expedition->lock);
+    if (expedition->sync_folder && now >= expedition->next_sync) {
+        scan(expedition, expedition->sync_folder);
+        /* A large folder on a network is slow to list. */
+        expedition->next_sync = now + GREATER(SYNC_INTERVAL, 100 * (clock_now() - now));
+    }
+    return expedition->arrivals.count ? expedition->arrivals.items[--expedition->arrivals.count]
+                                      : (struct arrival){0};
+}
+
+static void learn_word(void *dictionary, const void *bytes, size_t size)
+{
+    dictionary_add(dictionary, bytes, size);
+}
+
+static const struct member *add_member(struct expedition *expedition, struct member *member,
+                                       const char *name, const struct reach *reached,
+                                       size_t reached_count)
+{
+    HOLDING(&expedition->lock);
+    struct exploration *exploration = &expedition->exploration;
+    for (const struct reach *reach = reached; reach < reached + reached_count; reach++)
+        points_words(&reach->module->binary, reach->module->points.items[reach->point], learn_word,
+                     &exploration->learned);
+    if (exploration->corpus.members.count &&
+        exploration->corpus.bytes + member->bytes.size > CORPUS_BYTES)
+        return NULL;
+    learn_name(expedition, name);
+    const struct member *added =
+        corpus_add(&exploration->corpus, member, reached_count, expedition->drought);
+    expedition->drought = 0;
+    expedition->last_find = clock_now();
+    return added;
+}
+
+bool expedition_keep(struct expedition *expedition, struct member *member, const char *extension,
+                     const struct reach *reached, size_t reached_count, struct error *error)
+{
+    AUTO_FREE char *name = shelf_name(&member->bytes, extension);
+    const struct member *added = add_member(expedition, member, name, reached, reached_count);
+    buffer_free(&member->bytes);
+    if (!added)
+        return true;
+    if (expedition->sync_folder &&
+        !shelf_put(expedition->sync_folder, name, &added->bytes, error) &&
+        !atomic_exchange(&expedition->sync_failed, true))
+        notice("going on without sharing every find: %s", error->text);
+    return shelf_put(expedition->corpus_folder, name, &added->bytes, error);
+}
+
+void expedition_write(struct expedition *expedition, const char *part, struct database *database)
+{
+    HOLDING(&expedition->lock);
+    for (enum stage stage = 0; stage < COUNT_OF(expedition->yields); stage++) {
+        struct yield *yield = &expedition->yields[stage];
+        snprintf(yield->stage, sizeof yield->stage, "%s", stage_name(stage));
+        if (yield->runs)
+            yield_add(yield, part, database);
+        *yield = (struct yield){0};
+    }
+}

@@ -1,0 +1,48 @@
+/* What the workers of an `auto` campaign share. */
+#pragma once
+
+#include "campaign/campaign.h"
+#include "campaign/id_table.h"
+#include "code/coverage.h"
+#include "strategy/auto.h"
+
+struct arrival {
+    const char *folder;
+    char *name;
+};
+
+/* Unused when zeroed. */
+struct expedition {
+    struct coverage coverage;
+    char *corpus_folder;
+    const char *sync_folder;
+    atomic_size_t next_seed;
+    atomic_bool said_coverage, sync_failed;
+
+    pthread_mutex_t lock; /* guards the rest */
+    struct exploration exploration;
+    struct id_table names;         /* of the files that have been run, or are about to be */
+    LIST(struct arrival) arrivals; /* those that are about to be */
+    double next_sync;
+    uint64_t drought; /* runs since one reached new code */
+    double last_find;
+    struct yield yields[STAGE_FLIPS + 1]; /* since the last commit */
+};
+
+/* Reads the dictionaries, and notes what an earlier invocation left in the corpus. */
+bool expedition_open(struct expedition *expedition, const struct campaign_options *options,
+                     struct error *error);
+void expedition_close(struct expedition *expedition);
+
+static inline bool expedition_uses(const struct expedition *expedition, unsigned part)
+{
+    return !(expedition->exploration.without >> part & 1);
+}
+
+/* The next file from the corpus folder or from another shard. Its name is NULL if there is none. */
+struct arrival expedition_next_arrival(struct expedition *expedition, double now);
+/* Moves the member into the corpus and saves it. */
+bool expedition_keep(struct expedition *expedition, struct member *member, const char *extension,
+                     const struct reach *reached, size_t reached_count, struct error *error);
+/* Adds the yields to those of the part, in the open transaction. */
+void expedition_write(struct expedition *expedition, const char *part, struct database *database);

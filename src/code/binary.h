@@ -1,0 +1,26 @@
+/* A 64-bit executable or library, as it lies in its file. The file is untrusted. Addresses are the
+ * file's own. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "code/functions.h"
+
+struct segment {
+    uint64_t address, size;
+    const uint8_t *bytes;
+    bool is_code;
+};
+
+/* One that cannot be read has no segments and no functions. */
+struct binary {
+    Elf *elf;
+    LIST(struct segment) segments; /* ascending */
+    struct functions functions;
+    bool is_fixed; /* it is loaded at its own addresses, so its code may hold them as numbers */
+};
+
+void binary_open(struct binary *binary, const char *path);
+void binary_close(struct binary *binary);
+/* The rest of the segment from that address on. It is empty if there is none. */
+struct segment binary_at(const struct binary *binary, uint64_t address);

@@ -1,0 +1,59 @@
+#include "code/coverage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/tunables.h"
+#include "code/runtime.h"
+
+static struct covered_module *read_module(struct coverage *coverage, const char *path)
+{
+    struct covered_module *module = memory_zeroed(1, sizeof *module);
+    module->path = text_copy(path);
+    binary_open(&module->binary, path);
+    size_t size = 0;
+    LIST_EACH (function, &module->binary.functions.extents)
+        size += function->size;
+    if (!coverage->code_size || coverage->code_size + size <= COVERED_CODE) {
+        coverage->code_size += size;
+        points_find(&module->points, &module->binary, coverage->with_edges);
+    }
+    module->seen = memory_zeroed(module->points.count + 1, sizeof *module->seen);
+    coverage->total += module->points.count;
+    return module;
+}
+
+struct covered_module *coverage_module(struct coverage *coverage, const char *path)
+{
+    if (runtime_is_module(file_base_name(path)))
+        return NULL;
+    HOLDING(&coverage->lock);
+    struct covered_module *found = NULL;
+    LIST_EACH (module, &coverage->modules)
+        if (!strcmp((*module)->path, path))
+            found = *module;
+    if (!found)
+        found = *LIST_APPEND(&coverage->modules) = read_module(coverage, path);
+    return found->points.count ? found : NULL;
+}
+
+bool coverage_mark(struct coverage *coverage, struct reach reach)
+{
+    bool first = !atomic_exchange(&reach.module->seen[reach.point], true);
+    coverage->seen += first;
+    return first;
+}
+
+void coverage_free(struct coverage *coverage)
+{
+    LIST_EACH (slot, &coverage->modules) {
+        struct covered_module *module = *slot;
+        binary_close(&module->binary);
+        free(module->path);
+        free(module->points.items);
+        free(module->seen);
+        free(module);
+    }
+    free(coverage->modules.items);
+}

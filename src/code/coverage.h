@@ -1,0 +1,35 @@
+/* Which points of which modules some run has reached. All workers share it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/lock.h"
+#include "code/points.h"
+
+/* It keeps its address, and only `seen` changes. */
+struct covered_module {
+    char *path;
+    struct binary binary;
+    struct points points;
+    atomic_bool *seen;
+};
+
+/* Empty when zeroed. */
+struct coverage {
+    bool with_edges;
+    pthread_mutex_t lock;
+    LIST(struct covered_module *) modules;
+    size_t code_size;
+    atomic_size_t total, seen;
+};
+
+struct reach {
+    struct covered_module *module;
+    uint32_t point;
+};
+
+/* Reads the module the first time. NULL if it is not to be covered. */
+struct covered_module *coverage_module(struct coverage *coverage, const char *path);
+/* Returns whether this is the first time. */
+bool coverage_mark(struct coverage *coverage, struct reach reach);
+void coverage_free(struct coverage *coverage);

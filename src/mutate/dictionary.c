@@ -1,0 +1,101 @@
+#include "mutate/dictionary.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/text.h"
+
+enum {
+    SLOTS = 2 * DICTIONARY_WORDS
+};
+
+void dictionary_add(struct dictionary *dictionary, const void *bytes, size_t size)
+{
+    if (!size || size > LONGEST_DICTIONARY_WORD || dictionary->count == DICTIONARY_WORDS)
+        return;
+    if (!dictionary->words) {
+        dictionary->words = memory_zeroed(DICTIONARY_WORDS, sizeof *dictionary->words);
+        dictionary->slots = memory_zeroed(SLOTS, sizeof *dictionary->slots);
+    }
+    size_t slot = XXH3_64bits(bytes, size) % SLOTS;
+    for (; dictionary->slots[slot]; slot = (slot + 1) % SLOTS) {
+        const struct word *other = &dictionary->words[dictionary->slots[slot] - 1];
+        if (other->size == size && !memcmp(other->bytes, bytes, size))
+            return;
+    }
+    struct word *word = &dictionary->words[dictionary->count];
+    word->size = (uint8_t)size;
+    memcpy(word->bytes, bytes, size);
+    dictionary->slots[slot] = (uint16_t)++dictionary->count;
+}
+
+/* Moves past the escape at `*text`, and gives its byte, or -1. */
+static int unescape(const char **text)
+{
+    static const char letters[] = "\\\"'nrt0", bytes[] = "\\\"'\n\r\t";
+    const char *at = *text + 1, *letter = *at ? strchr(letters, *at) : NULL;
+    *text += 2;
+    if (letter)
+        return bytes[letter - letters];
+    if (*at != 'x' || !isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
+        return -1;
+    *text += 2;
+    return (int)strtol((char[]){at[1], at[2], 0}, NULL, 16);
+}
+
+/* A line is an optional label and "=", then a word in quotes. Returns what is wrong, or NULL. */
+static const char *parse_line(const char *line, struct buffer *word)
+{
+    const char *at = strchr(line, '"');
+    if (!at)
+        return "has no word in straight double quotes";
+    /* As in AFL++, a quote inside the word need not be escaped. */
+    for (at++; *at != '"' || !strchr("#", at[1 + strspn(at + 1, " \t")]);) {
+        if (!*at)
+            return "does not end with a double quote";
+        int byte = *at == '\\' ? unescape(&at) : (unsigned char)*at++;
+        if (byte < 0)
+            return "has a backslash that is not \\\\, \\\" or \\xNN";
+        buffer_append(word, &(uint8_t){(uint8_t)byte}, 1);
+    }
+    return word->size > LONGEST_DICTIONARY_WORD ? "has a word of more than 128 bytes" : NULL;
+}
+
+bool dictionary_parse(struct dictionary *dictionary, const char *name, const void *text,
+                      size_t size, struct error *error)
+{
+    AUTO_WORDS lines = {0};
+    text_split_whole_lines(&lines, text, size);
+    size_t words = 0;
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.items[i] + strspn(lines.items[i], " \t\xc2\xa0");
+        if (!*line || *line == '#')
+            continue;
+        AUTO_BUFFER word = {0};
+        const char *fault = parse_line(line, &word);
+        if (fault)
+            return FAIL(error,
+                        "line %zu of %s %s: %.60s\nWrite each word as in: header=\"GIF\\x38\"",
+                        i + 1, name, fault, line);
+        if (dictionary->count == DICTIONARY_WORDS)
+            return FAIL(error, "%s has too many words.\nUse at most %d in all.", name,
+                        DICTIONARY_WORDS);
+        dictionary_add(dictionary, word.data, word.size);
+        words += !!word.size;
+    }
+    return words || FAIL(error, "%s has no words.\nName a dictionary in AFL++'s format.", name);
+}
+
+const struct word *dictionary_pick(const struct dictionary *dictionary, struct rng *rng)
+{
+    size_t count = dictionary->count;
+    return count ? &dictionary->words[rng_below(rng, count)] : NULL;
+}
+
+void dictionary_free(struct dictionary *dictionary)
+{
+    free(dictionary->words);
+    free(dictionary->slots);
+}

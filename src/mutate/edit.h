@@ -1,0 +1,42 @@
+/* Edits of an input other than plain flips. Many change its length. */
+#pragma once
+
+#include "base/buffer.h"
+#include "mutate/dictionary.h"
+
+/* Bytes that the program takes together. */
+struct field {
+    uint32_t offset, size;
+    bool big_endian;
+};
+
+struct fields {
+    struct field *items;
+    size_t count, capacity;
+};
+
+/* What the edits draw on. Any of it may be missing. */
+struct materials {
+    const struct dictionary *given, *learned;
+    const struct buffer *other;   /* an input to splice with */
+    const struct fields *numbers; /* of at most 8 bytes */
+    const struct fields *used;    /* the stretches that the program looks at */
+    size_t largest;               /* no edit makes the input longer than this */
+};
+
+enum edit_kind {
+    EDIT_VALUES,  /* boundary values and arithmetic, anywhere */
+    EDIT_FIELDS,  /* the same, at the place, width and byte order of a known number */
+    EDIT_BLOCKS,  /* insert, delete, copy, repeat, and long runs */
+    EDIT_NUMBERS, /* numbers written as text */
+    EDIT_WORDS,
+    EDIT_SPLICE,
+    EDIT_MIXED /* any of those each time */
+};
+
+/* Makes `count` edits. An input that is not empty stays so. */
+void edit_input(struct buffer *input, enum edit_kind kind, unsigned count,
+                const struct materials *materials, struct rng *rng);
+/* `bytes` must not point into the input. */
+void edit_replace(struct buffer *input, size_t offset, size_t size, const void *bytes,
+                  size_t new_size);

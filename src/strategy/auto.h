@@ -1,0 +1,33 @@
+/* The default strategy: keeps the inputs that reach new code, and mutates them in every way, with
+ * time going to what finds most. */
+#pragma once
+
+#include "strategy/corpus.h"
+#include "strategy/schedule.h"
+#include "strategy/strategy.h"
+
+/* Empty when zeroed. One thread at a time. */
+struct exploration {
+    struct corpus corpus;
+    struct schedule schedule;
+    struct dictionary given, learned;
+    unsigned without; /* the parts switched off, as a set of bits */
+};
+
+/* Some mutants of one member. Once chosen, it needs no lock. */
+struct foray {
+    struct member *member;
+    const struct guide *guide;
+    enum stage stage;
+    size_t count;
+    size_t next_hint;
+    struct materials materials;
+};
+
+/* The corpus must not be empty. */
+struct foray auto_choose(struct exploration *exploration, size_t most, struct rng *rng);
+void auto_make(struct foray *foray, struct mutant *mutant, struct rng *rng);
+/* `finds` counts the inputs that reached new code. */
+void auto_learn(struct exploration *exploration, const struct foray *foray, double seconds,
+                uint64_t finds, uint64_t bugs);
+void auto_free(struct exploration *exploration);
