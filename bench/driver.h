@@ -1,10 +1,11 @@
 /* What the benchmark's C programs share: a program and an input, ready to run. */
 #pragma once
 
+#include "base/tunables.h"
 #include "target/target.h"
 
 enum {
-    BATCH = 64
+    BATCH = BATCH_INPUTS
 };
 
 struct driver {

@@ -122,6 +122,8 @@ def afl(trial: Trial, fuzzer: Path, *options: object,
         trial.confined([fuzzer, "-i", "in", "-o", "out", "-V", round(trial.seconds),
                         "-e", seed.suffix[1:], *options, "--", *trial.program.argv]),
         {**AFL_SETTINGS, **(settings or {})})
+    if "results in a timeout" in trial.log() and "-t" not in options:
+        return afl(trial, fuzzer, *options, "-t", 5000, settings=settings)  # as its message advises
     statistics = trial.folder / "out" / "default" / "fuzzer_stats"
     runs = statistics.exists() and re.search(r"execs_done *: (\d+)", statistics.read_text())
     if not runs:

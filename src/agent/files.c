@@ -69,7 +69,21 @@ struct file *files_create(const char *name, unsigned mode)
     file->status.st_size = 0;
     file->removed = file->mapped = false;
     file->content = NULL;
+    file->real_path = NULL;
     names_changed = true;
+    return file;
+}
+
+struct file *files_borrow(const struct stat *status, const uint8_t *content, const char *path)
+{
+    if (file_count >= AGENT_FILES / 2)
+        return NULL;
+    struct file *file = &files[file_count++];
+    file->status = *status;
+    file->name[0] = 0;
+    file->removed = file->mapped = false;
+    file->content = content;
+    file->real_path = path;
     return file;
 }
 
@@ -148,5 +162,6 @@ long file_write(struct file *file, const void *data, uint64_t size, uint64_t off
 void file_status(const struct file *file, struct stat *status)
 {
     *status = file->status;
-    status->st_blocks = (blkcnt_t)page_up((uint64_t)status->st_size) / 512;
+    if (!file->real_path)
+        status->st_blocks = (blkcnt_t)page_up((uint64_t)status->st_size) / 512;
 }

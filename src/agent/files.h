@@ -11,6 +11,7 @@ struct file {
     bool removed;          /* the name stays, to hide the real file */
     bool mapped;
     const uint8_t *content; /* NULL if discarded */
+    const char *real_path;  /* if it stands in for a real file */
     uint8_t *room;          /* for content of its own */
 };
 
@@ -21,6 +22,8 @@ struct file *files_at(int index);
 /* The latest file to have had the name, or NULL. */
 struct file *files_find(const char *name);
 struct file *files_create(const char *name, unsigned mode);
+/* A nameless stand-in for a real file that is only to be read. NULL if there are too many. */
+struct file *files_borrow(const struct stat *status, const uint8_t *content, const char *path);
 void file_remove(struct file *file);
 void file_rename(struct file *file, const char *name);
 /* Whether the folder has gained or lost a name in this run. */

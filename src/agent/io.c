@@ -118,7 +118,7 @@ long io_attend(struct call *call)
     }
     if (call->number == SYS_getpeername || call->number == SYS_getsockname)
         return -ENOTSOCK;
-    if (!file || file_is_device(file))
+    if (!file || file_is_device(file) || (file->real_path && call->number == SYS_fchmod))
         agent_unsupported();
     switch (call->number) {
     case SYS_ftruncate:

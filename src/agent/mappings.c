@@ -118,16 +118,22 @@ long mappings_map(struct call *call)
         return map_plain(size);
     if (start)
         claim(start, size);
+    long opened = -1;
     if (!(flags & MAP_ANONYMOUS)) {
         struct description *description = descriptors_find(call->arguments[4]);
         if (!description)
             return -EBADF;
-        if (description->file)
+        const struct file *file = description->file;
+        if (file && !file->real_path)
             return map_copy(call, description);
-        call->arguments[4] = (uint64_t)description->real;
+        opened = file ? INSIST(SYS_open, file->real_path, O_RDONLY) : -1;
+        call->arguments[4] = (uint64_t)(file ? opened : description->real);
     }
     REPLY->mapped_code |= !!(protection & PROT_EXEC);
-    return remember(call_kernel(call), size);
+    long result = remember(call_kernel(call), size);
+    if (opened >= 0)
+        KERNEL(SYS_close, opened);
+    return result;
 }
 
 long mappings_unmap(struct call *call)

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "agent/place.h"
+#include "agent/recall.h"
 
 static long first_folder;
 static bool has_moved;
@@ -13,6 +13,7 @@ void names_save(void)
 {
     first_folder = INSIST(SYS_open, ".", O_PATH);
     place_note_working_folder();
+    recall_open();
     mask = first_mask = (unsigned)KERNEL(SYS_umask, 0);
 }
 
@@ -34,6 +35,25 @@ static const uint64_t *locate(struct place *place, const struct call *call, bool
     return arguments + 1;
 }
 
+/* For calls whose answer is their result, and the `status` that they fill in if that is not NULL.
+ */
+static long ask(const struct place *place, const struct call *call, uint64_t flags,
+                struct stat *status)
+{
+    struct memory *memory = recall_find(place, flags << 16 | (uint64_t)call->number);
+    if (memory && memory->key) {
+        if (status && !memory->result)
+            *status = memory->status;
+        return memory->result;
+    }
+    long result = call_kernel(call);
+    if (memory && status && !result)
+        memory->status = *status;
+    if (memory)
+        recall_keep(memory, result);
+    return result;
+}
+
 /* A file may be made only under a name that is free, directly in the run's folder or in a real
  * folder below it. Returns 0 or the error. */
 static long check_new_name(struct place *place)
@@ -41,7 +61,8 @@ static long check_new_name(struct place *place)
     struct stat status;
     if (place->file)
         return 0;
-    if (KERNEL(SYS_lstat, place->whole, &status) != -ENOENT)
+    struct call look = {SYS_lstat, {(uint64_t)place->whole, (uint64_t)&status}};
+    if (ask(place, &look, 1, NULL) != -ENOENT)
         agent_unsupported();
     char *slash = place->whole + text_length(place->whole);
     while (*slash != '/')
@@ -58,7 +79,22 @@ static long check_new_name(struct place *place)
 
 static long open_real(const struct place *place, int flags, unsigned mode)
 {
+    bool only_reads = !(flags & ~(O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY));
+    struct memory *memory =
+        only_reads ? recall_find(place, (uint64_t)flags << 16 | SYS_open) : NULL;
+    if (memory && memory->key && failed(memory->result))
+        return memory->result;
+    struct file *copy = memory && memory->key && memory->content
+                            ? files_borrow(&memory->status, memory->content, memory->path)
+                            : NULL;
+    if (copy)
+        return descriptors_add((struct description){.file = copy}, flags);
     long real = KERNEL(SYS_openat, place->folder, place->path, flags, mode);
+    if (memory && !memory->key) {
+        if (!failed(real))
+            recall_content(memory, place, real);
+        recall_keep(memory, real);
+    }
     if (failed(real))
         return real;
     return descriptors_add((struct description){.real = real, .in_folder = place->name}, flags);
@@ -178,6 +214,10 @@ long names_inspect(struct call *call)
         return place.file->removed ? -ENOENT : inspect_kept(number, place.file, rest);
     if (takes_folder)
         call->arguments[0] = (uint64_t)place.folder;
+    if (number == SYS_stat || number == SYS_lstat || number == SYS_newfstatat)
+        return ask(&place, call, takes_folder ? (unsigned)rest[1] : 0, (struct stat *)rest[0]);
+    if (number == SYS_access || number == SYS_faccessat)
+        return ask(&place, call, (unsigned)rest[0], NULL);
     return call_kernel(call);
 }
 

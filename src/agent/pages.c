@@ -19,6 +19,7 @@ enum {
 
     /* Finding a lone page again costs as much as comparing it some 200 times. */
     RUNS_PER_LIFE = 4,
+    FIRST_LIFE = 12, /* each write doubles it */
     /* Pages found in bulk are cheaper to find again, and mostly come from one odd input. */
     BULK = 32,
     BULK_LIFE = 2,
@@ -115,7 +116,7 @@ static void watch_written(const struct region *region, size_t first, size_t end)
                 copy_to_mirror(region, first + i, 1);
                 *mark |= MIRRORED;
             }
-            *mark |= ++found > BULK ? BULK_LIFE : LIFE;
+            *mark |= ++found > BULK ? BULK_LIFE : FIRST_LIFE;
         }
     }
 }

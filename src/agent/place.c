@@ -81,7 +81,8 @@ void place_find(struct place *place, int folder, const char *path)
     long fd = place->name ? -1 : named_descriptor(place->whole);
     if (fd >= 0) {
         const struct description *description = descriptors_find((uint64_t)fd);
-        if (!description || !description->file || description->file->removed)
+        if (!description || !description->file || description->file->removed ||
+            description->file->real_path)
             agent_unsupported();
         place->file = description->file;
     }

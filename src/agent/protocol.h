@@ -21,7 +21,7 @@ enum {
     AGENT_BATCH = 256,
     AGENT_MAPPINGS = 4096,
     AGENT_DESCRIPTORS = 256,
-    AGENT_FILES = 32,
+    AGENT_FILES = 64,
     AGENT_NAME = 256,
     AGENT_PATH = 1024
 };
@@ -67,6 +67,7 @@ struct agent_setup {
     uint64_t file_limit;
     int original_id; /* of the process that this one is a copy of */
     bool crash_exit[256];
+    bool writes_outside; /* runs may change files outside their folder */
     char folder[AGENT_PATH];
     uint32_t mapping_count, file_count;
     struct agent_file files[AGENT_FILES];

@@ -79,6 +79,11 @@
 /* Without --runs a mutant first gets LIMIT_FACTOR times its seed's cost on the fast executor, but
  * no less than the jitter of a timer and a few page faults. */
 #define LEAST_SHORT_LIMIT 0.0005
+/* While the runs that it stops take more than this share of the time, it shrinks by up to this
+ * much, over about this long. */
+#define CUT_SHARE 0.1
+#define MOST_IMPATIENCE 0.7
+#define IMPATIENCE_TIME 0.3
 /* The share of time for runs stopped by that: at places never tried in full, and at the rest. */
 #define NEW_SUSPECT_SHARE 0.05
 #define OLD_SUSPECT_SHARE 0.03
@@ -110,7 +115,7 @@
 #define ANALYSIS_TRIES 3
 
 /* A batch spreads the cost of a hand-over, yet must stay in cache and let a worker stop soon. */
-#define BATCH_INPUTS 64
+#define BATCH_INPUTS 128
 #define BATCH_BYTES (2 * MEGABYTE)
 #define BATCH_TIME 0.02
 

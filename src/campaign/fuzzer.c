@@ -116,6 +116,8 @@ static enum verdict run_batch(struct fuzzer *fuzzer, size_t count, struct error 
     options.seconds = batch_limit(fuzzer, count);
     if (fuzzer->plan.strategy->explores)
         explorer_options(&fuzzer->explorer, &options);
+    if (options.seconds < worker->runner.options.seconds)
+        options.seconds = suspects_limit(fuzzer, options.seconds);
     for (size_t at = 0; at < count;) {
         size_t ran = target_run_batch(worker->runner.target, fuzzer->inputs + at, count - at,
                                       &options, fuzzer->runs + at, error);
@@ -124,6 +126,8 @@ static enum verdict run_batch(struct fuzzer *fuzzer, size_t count, struct error 
         size_t last = at + ran - 1;
         for (; at < last && fuzzer->runs[at].end != RUN_CANCELLED; at++)
             worker->work.done.end++;
+        if (fuzzer->runs[at].end == RUN_TIMED_OUT)
+            fuzzer->cut_time += options.seconds;
         enum verdict verdict = judge_last(fuzzer, at++, error);
         if (verdict != VERDICT_FINE)
             return verdict;
@@ -226,6 +230,7 @@ static enum verdict take_step(struct fuzzer *fuzzer, struct error *error)
         explorer_end(explorer, worker->work.done.end - claim.first, now - start);
     fuzzer->step = now - start < BATCH_TIME ? LESSER(fuzzer->step * 2, BATCH_INPUTS)
                                             : GREATER(fuzzer->step / 2, 1);
+    suspects_adapt(fuzzer, now - start);
     ledger_settle(&job->ledger, &worker->work);
     if (verdict == VERDICT_FINE && !job->closing)
         verdict = do_chores(fuzzer, now, error);

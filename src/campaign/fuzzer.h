@@ -23,6 +23,8 @@ struct fuzzer {
 
     size_t waiting, waiting_bytes; /* places with a suspect */
     size_t places_tried;
+    double impatience; /* from 0 up: how much of the short limit is taken off */
+    double cut_time;   /* of the runs that it stopped in this step */
     double suspect_time, confirming_time;
 
     enum executor audited; /* what the next two count */

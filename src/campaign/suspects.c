@@ -24,6 +24,19 @@ void suspects_note(struct fuzzer *fuzzer, size_t slot, const struct identity *se
     fuzzer->waiting_bytes += input->size;
 }
 
+double suspects_limit(const struct fuzzer *fuzzer, double limit)
+{
+    return limit * (1 - fuzzer->impatience);
+}
+
+void suspects_adapt(struct fuzzer *fuzzer, double seconds)
+{
+    double excess = fuzzer->cut_time - seconds * CUT_SHARE;
+    fuzzer->impatience =
+        fmin(fmax(fuzzer->impatience + excess / IMPATIENCE_TIME, 0), MOST_IMPATIENCE);
+    fuzzer->cut_time = 0;
+}
+
 static struct place *least_tried(const struct worker *worker)
 {
     struct place *best = NULL;

@@ -103,6 +103,7 @@ bool inventory_take(struct agent_setup *setup, pid_t pid, const struct template 
     setup->file_count = 1;
     setup->frame = frame_at_call(&template->registers);
     setup->file_limit = program->file_limit;
+    setup->writes_outside = program->writable.count;
     setup->original_id = template->pid;
     memcpy(setup->crash_exit, program->crash_exit, sizeof setup->crash_exit);
     return (list_mappings(setup, pid) && list_descriptors(setup, pid, template)) ||

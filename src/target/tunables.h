@@ -32,7 +32,7 @@
 /* Each file extension needs its own processes; this many sets stay alive for each executor. */
 #define RUNNERS_PER_EXECUTOR 16
 /* What stopping a snapshot's process to look at its clock costs. */
-#define SNAPSHOT_LOOK_COST 10e-6
+#define SNAPSHOT_LOOK_COST 20e-6
 #define SNAPSHOT_SHORTEST_TICK 125e-6
 /* A batch's inputs should stay in the processor's cache. */
 #define SNAPSHOT_BATCH_BYTES ((size_t)256 * 1024)

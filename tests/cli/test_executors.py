@@ -9,7 +9,8 @@ from planted import functions, only
 from support import BUILD, PATIENCE, wait_until
 
 MUTANTS = 400
-KINDS = "globals stack heap mappings descriptors signals registers folder seldom hangs".split()
+KINDS = ("globals", "stack", "heap", "mappings", "descriptors", "signals", "registers", "folder",
+         "outside", "seldom", "hangs")
 FAULTING = ("heap", "mappings", "signals", "hangs")
 
 

@@ -160,6 +160,27 @@ static void folder(void)
         see_result(mkdir("made", 0700));
 }
 
+/* Its own file is real, and outside the run's folder. */
+static void outside(void)
+{
+    char path[PAGE] = "", text[64] = "";
+    struct stat status = {0};
+    readlink("/proc/self/exe", path, sizeof path - 2);
+    const char *name = in[0] & 1   ? "/etc/passwd"
+                       : in[0] & 2 ? path
+                       : in[0] & 4 ? "/etc"
+                                   : "/missing";
+    int fd = (int)see_result(open(name, O_RDONLY | (in[1] & 1 ? O_DIRECTORY : 0)));
+    see_result(in[2] & 1 ? fstat(fd, &status) : stat(name, &status));
+    see(status.st_size + (long)status.st_ino + status.st_blocks);
+    see_result(access(name, in[3] & 1 ? R_OK : X_OK));
+    see_result(lseek(fd, in[4], SEEK_SET));
+    see_bytes(text, see_result(read(fd, text, in[5] % sizeof text)));
+    see_result(write(fd, text, 1));
+    const char *mapped = mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0);
+    see_bytes(mapped, mapped == MAP_FAILED ? 0 : 16);
+}
+
 static void *thread_work(void *unused)
 {
     probe(early_block);
@@ -235,6 +256,7 @@ int main(int count, char **words)
                  {"signals", signals},
                  {"registers", registers},
                  {"folder", folder},
+                 {"outside", outside},
                  {"seldom", seldom},
                  {"always", always},
                  {"hangs", hangs},
