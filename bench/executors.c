@@ -1,4 +1,5 @@
-/* Measures runs per second on one input: a bare spawn loop and each executor, taking turns.
+/* Measures runs per second on one input: a bare spawn loop, each executor, and the fastest with
+ * coverage on, taking turns.
  *
  *     bench-executors SECONDS ROUNDS INPUT PROGRAM ARGS...
  *
@@ -77,6 +78,7 @@ int main(int count, char **words)
     struct driver driver;
     driver_open(&driver, words + 3);
     struct run_options options = driver.options;
+    struct coverage coverage = {.with_edges = true};
     for (long round = strtol(words[2], NULL, 10); round > 0; round--) {
         printf("bare %f\n", bare_rate(&driver.program, &driver.input, seconds));
         for (options.executor = 0; options.executor < EXECUTOR_COUNT; options.executor++) {
@@ -89,7 +91,13 @@ int main(int count, char **words)
             else
                 printf("%s %f\n", name, rate);
         }
+        struct run_options covered = driver.options;
+        covered.executor = EXECUTOR_SNAPSHOT;
+        covered.coverage = &coverage;
+        executor_rate(driver.target, &driver.input, &covered, 0);
+        printf("covered %f\n", executor_rate(driver.target, &driver.input, &covered, seconds));
     }
     driver_close(&driver);
+    coverage_free(&coverage);
     return 0;
 }

@@ -43,7 +43,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     table.header("program", "bare loop, runs/s", *(f"`{name}` ×" for name in EXECUTORS),
-                 "`auto` picks")
+                 "coverage on ÷ off", "`auto` picks")
     ratios: dict[str, list[float]] = defaultdict(list)
     for program in programs.load(options.programs):
         with trial_folder() as folder:
@@ -52,9 +52,10 @@ def main() -> None:
             choice = automatic_choice(trial)
         for name in EXECUTORS:
             ratios[name].append(median(a / b for a, b in zip(rates[name], rates["bare"])))
-        table.row(program.name, median(rates["bare"]), *(ratios[name][-1] for name in EXECUTORS),
+        ratios["covered"].append(median(a / b for a, b in zip(rates["covered"], rates["snapshot"])))
+        table.row(program.name, median(rates["bare"]), *(each[-1] for each in ratios.values()),
                   choice)
-    table.row("geometric mean", "", *(geometric_mean(ratios[name]) for name in EXECUTORS), "")
+    table.row("geometric mean", "", *map(geometric_mean, ratios.values()), "")
 
 
 if __name__ == "__main__":

@@ -108,6 +108,7 @@ static long (*const servers[])(struct call *) = {
     [SYS_fsync] = io_attend,
     [SYS_fdatasync] = io_attend,
     [SYS_fadvise64] = io_attend,
+    [SYS_flock] = io_attend,
     [SYS_fstatfs] = io_attend,
     [SYS_getdents64] = io_attend,
     [SYS_getpeername] = io_attend,

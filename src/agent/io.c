@@ -110,7 +110,7 @@ long io_attend(struct call *call)
     uint64_t value = call->arguments[1];
     if (!file && call->number == SYS_getdents64 && description->in_folder && files_names_changed())
         agent_unsupported();
-    if (!file && call->number != SYS_fchmod)
+    if (!file && call->number != SYS_fchmod && call->number != SYS_flock)
         return pass_on(call, description);
     if (file && call->number == SYS_fstat) {
         file_status(file, (struct stat *)value);
@@ -129,6 +129,7 @@ long io_attend(struct call *call)
     case SYS_fchmod:
         file->status.st_mode = S_IFREG | (value & ALLPERMS);
         return 0;
+    case SYS_flock:
     case SYS_fsync:
     case SYS_fdatasync:
     case SYS_fadvise64:

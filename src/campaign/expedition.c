@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -71,9 +72,20 @@ struct arrival expedition_next_arrival(struct expedition *expedition, double now
                                       : (struct arrival){0};
 }
 
-static void learn_word(void *dictionary, const void *bytes, size_t size)
+struct learner {
+    struct dictionary *dictionary;
+    struct clues *clues;
+};
+
+static void learn_word(void *context, const void *bytes, size_t size)
 {
-    dictionary_add(dictionary, bytes, size);
+    const struct learner *learner = context;
+    struct word *word =
+        &learner->clues->words[learner->clues->count++ % COUNT_OF(learner->clues->words)];
+    word->size = (uint8_t)size;
+    memcpy(word->bytes, bytes, size);
+    if (size > 1) /* over a whole program, every byte is compared with somewhere */
+        dictionary_add(learner->dictionary, bytes, size);
 }
 
 static const struct member *add_member(struct expedition *expedition, struct member *member,
@@ -84,7 +96,7 @@ static const struct member *add_member(struct expedition *expedition, struct mem
     struct exploration *exploration = &expedition->exploration;
     for (const struct reach *reach = reached; reach < reached + reached_count; reach++)
         points_words(&reach->module->binary, reach->module->points.items[reach->point], learn_word,
-                     &exploration->learned);
+                     &(struct learner){&exploration->learned, &member->clues});
     if (exploration->corpus.members.count &&
         exploration->corpus.bytes + member->bytes.size > CORPUS_BYTES)
         return NULL;

@@ -134,6 +134,24 @@ static double minimize_until(const struct job *job)
     return now + fmin(seconds, left - CLOSING_TIME / 4);
 }
 
+/* A few changed bytes of the seed tell more than a file of another length does. So if the bug stays
+ * when the input is cut or filled up to the seed's length, that is the input to minimize. */
+static enum verdict fit_to_seed(struct runner *runner, const struct input *seed,
+                                const struct identity *bug, struct buffer *input,
+                                struct error *error)
+{
+    AUTO_BUFFER fitted = {0};
+    buffer_assign(&fitted, seed->data, seed->size);
+    memcpy(fitted.data, input->data, LESSER(input->size, seed->size));
+    struct input trial = {fitted.data, fitted.size, .extension = seed->extension};
+    struct outcome outcome;
+    enum verdict verdict =
+        runner_try(runner, &trial, EXECUTOR_SPAWN, runner->options.seconds, &outcome, error);
+    if (outcome.found && !strcmp(outcome.identity.id, bug->id))
+        buffer_assign(input, fitted.data, fitted.size);
+    return verdict_halts(verdict) ? verdict : VERDICT_FOUND;
+}
+
 static enum verdict minimize(struct worker *worker, struct entry *entry, struct error *error)
 {
     struct job *job = worker->job;
@@ -148,7 +166,9 @@ static enum verdict minimize(struct worker *worker, struct entry *entry, struct 
     const struct seed *seed = seeds_find(&job->seeds, entry->seed);
     struct input goal = seed ? seed_input(seed) : (struct input){0};
     enum verdict verdict = VERDICT_FOUND;
-    if (worker->runner.fixer && seed && goal.size == start.size)
+    if (job->plan.strategy == &strategy_auto && seed && start.size && goal.size != start.size)
+        verdict = fit_to_seed(&worker->runner, &goal, &entry->finding.identity, &start, error);
+    if (verdict == VERDICT_FOUND && worker->runner.fixer && seed && goal.size == start.size)
         verdict = fixup_minimize(&worker->runner, &goal, &entry->finding.identity,
                                  (end - clock_now()) / 2, &start, error);
 

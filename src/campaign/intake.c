@@ -138,7 +138,7 @@ static bool is_sighted(struct job *job, const struct run *run)
         notice("fuzzing blind, with no coverage: %s.",
                run->executor == EXECUTOR_SPAWN
                    ? "that needs the fork or snapshot executor"
-                   : "the code that reads the input has no unwind tables, or is loaded late");
+                   : "the code that reads the input has no unwind tables");
     return sighted;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 
@@ -42,6 +43,22 @@ void binary_close(struct binary *binary)
     elf_end(binary->elf);
     free(binary->segments.items);
     free(binary->functions.extents.items);
+}
+
+uint64_t binary_export(const struct binary *binary, const char *name)
+{
+    for (Elf_Scn *section = NULL; binary->elf && (section = elf_nextscn(binary->elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++) {
+            const char *own = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
+            if (own && !strcmp(own, name))
+                return symbol.st_value;
+        }
+    }
+    return 0;
 }
 
 struct segment binary_at(const struct binary *binary, uint64_t address)

@@ -22,5 +22,7 @@ struct binary {
 
 void binary_open(struct binary *binary, const char *path);
 void binary_close(struct binary *binary);
+/* The address of a symbol that it exports, or 0. */
+uint64_t binary_export(const struct binary *binary, const char *name);
 /* The rest of the segment from that address on. It is empty if there is none. */
 struct segment binary_at(const struct binary *binary, uint64_t address);

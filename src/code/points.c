@@ -172,9 +172,12 @@ void points_words(const struct binary *binary, struct point point, word_taker *a
         struct segment text = binary_at(binary, step.only_takes ? step.mentions : 0);
         if (step.mentions && step.only_takes && word_length(text) > 1)
             add(context, text.bytes, word_length(text));
-        /* Single bytes are found by chance, and small numbers are mostly counts. */
-        if (step.compared > 0xff)
-            add(context, &step.compared, step.compared >> 32 ? 8 : step.compared >> 16 ? 4 : 2);
+        if (step.compared)
+            add(context, &step.compared,
+                step.compared >> 32   ? 8
+                : step.compared >> 16 ? 4
+                : step.compared >> 8  ? 2
+                                      : 1);
         if (!step.length || step.flow != FLOW_ON)
             return;
         address += step.length;

@@ -17,6 +17,10 @@
 #include "launcher/confine.h"
 #include "launcher/protocol.h"
 
+enum {
+    MOST_DESCRIPTORS = 4096
+};
+
 struct launch {
     char **command; /* the executable, then its argv */
     unsigned char flags;
@@ -54,6 +58,10 @@ static void set_limits(size_t file_limit)
     struct rlimit stack;
     if (!getrlimit(RLIMIT_STACK, &stack) && stack.rlim_cur == RLIM_INFINITY)
         setrlimit(RLIMIT_STACK, &(struct rlimit){8 * MEGABYTE, RLIM_INFINITY});
+    /* Containers may allow a million descriptors, and some programs close every one in turn. */
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files) && files.rlim_cur > MOST_DESCRIPTORS)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){MOST_DESCRIPTORS, files.rlim_max});
     /* If the machine runs short of memory, the program goes first. */
     FILE *score = fopen("/proc/self/oom_score_adj", "we");
     if (score) {

@@ -15,9 +15,17 @@ struct fields {
     size_t count, capacity;
 };
 
+/* The constants and strings in the code that an input was the first to reach. Its next step is
+ * likely to need one of them. */
+struct clues {
+    struct word words[8];
+    size_t count; /* of all that were offered, of which the latest are kept */
+};
+
 /* What the edits draw on. Any of it may be missing. */
 struct materials {
     const struct dictionary *given, *learned;
+    const struct clues *clues;
     const struct buffer *other;   /* an input to splice with */
     const struct fields *numbers; /* of at most 8 bytes */
     const struct fields *used;    /* the stretches that the program looks at */

@@ -9,7 +9,7 @@ uint64_t editor_value(struct editor *editor, uint64_t old, size_t size)
 {
     size_t bits = 8 * size;
     uint64_t nudge = editor_below(editor, 3) - 1;
-    switch (editor_below(editor, 10)) {
+    switch (editor_below(editor, size == 1 ? 14 : 10)) {
     case 0:
         return old + editor_scale(editor, SMALL_STEP);
     case 1:

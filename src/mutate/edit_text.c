@@ -61,6 +61,9 @@ void edit_number(struct editor *editor)
 static const struct word *pick_word(struct editor *editor)
 {
     const struct materials *materials = editor->materials;
+    const struct clues *clues = materials->clues;
+    if (clues && clues->count && editor_one_in(editor, 3))
+        return &clues->words[editor_below(editor, LESSER(clues->count, COUNT_OF(clues->words)))];
     const struct word *given =
         materials->given ? dictionary_pick(materials->given, editor->rng) : NULL;
     const struct word *learned =

@@ -33,6 +33,7 @@ struct foray auto_choose(struct exploration *exploration, size_t most, struct rn
     foray.materials =
         (struct materials){.given = &exploration->given,
                            .learned = &exploration->learned,
+                           .clues = &member->clues,
                            .other = &corpus_any(corpus, rng)->bytes,
                            .numbers = foray.guide ? &foray.guide->numbers : NULL,
                            .used = foray.guide ? &foray.guide->used : NULL,
@@ -88,7 +89,7 @@ void auto_free(struct exploration *exploration)
     dictionary_free(&exploration->learned);
 }
 
-/* Its ladder is built around the analysed ratio. */
+/* The analysed ratio, around which the ladder is built. */
 static struct ratios auto_ratios(const struct plan *plan, const struct strategy_seed *seed)
 {
     return strategy_paper.ratios(plan, seed);

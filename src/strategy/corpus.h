@@ -3,11 +3,12 @@
 
 #include "strategy/guide.h"
 
-/* It keeps its address. Its bytes, seed and cost never change. */
+/* It keeps its address. Its bytes, seed, cost and clues never change. */
 struct member {
     struct buffer bytes;
     size_t seed; /* the index of the one that it descends from */
     double cost; /* of one run */
+    struct clues clues;
     double merit, spent;
     /* Its own, or that of an ancestor whose bytes lay in the same places, or NULL. */
     const struct guide *guide;

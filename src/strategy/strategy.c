@@ -24,7 +24,7 @@ const struct strategy *strategy_choose(const char *name, struct ratios asked)
     if (asked.high == 0)
         return named ? named : &strategy_auto;
     const struct strategy *implied = asked.low == asked.high ? &strategy_fixed : &strategy_range;
-    return !named || named == implied ? implied : NULL;
+    return !named || named == &strategy_auto || named == implied ? implied : NULL;
 }
 
 size_t strategy_pick_seed(const struct plan *plan, uint64_t index, size_t count)

@@ -25,8 +25,7 @@ struct pursuit {
     struct run *run;
     struct meter meter;
     struct idle_watch idle;
-    bool dismissed;   /* it went idle */
-    double allowance; /* time that traps have taken */
+    bool dismissed; /* it went idle */
     unsigned ticks;
     bool over;
     bool in_program; /* past the launcher's code */
@@ -164,10 +163,8 @@ static int on_signal(struct pursuit *pursuit, pid_t tid, int number)
     if (!capture_is_fault(number) || ptrace(PTRACE_GETSIGINFO, tid, 0, &signal))
         return number;
     struct traps *traps = pursuit->plan->traps;
-    if (traps && number == SIGTRAP && signal.si_code == SI_KERNEL && traps_spring(traps, tid)) {
-        pursuit->allowance += TRAP_COST;
+    if (traps && number == SIGTRAP && signal.si_code == SI_KERNEL && traps_spring(traps, tid))
         return 0;
-    }
     uint64_t watch = pursuit->plan->options->watch;
     if (watch && number == SIGTRAP && signal.si_code == TRAP_HWBKPT) {
         if (cpu_has_just_called(tid, watch) && capture(&pursuit->follower->called, tid, NULL))
@@ -275,9 +272,9 @@ static void check_limits(struct pursuit *pursuit)
 {
     const struct run_options *options = pursuit->plan->options;
     const struct meter *meter = &pursuit->meter;
-    double time = options->seconds > 0
-                      ? (meter->cpu + meter->asleep - pursuit->allowance) / options->seconds
-                      : 0;
+    double delay = pursuit->plan->traps ? pursuit->plan->traps->delay : 0;
+    double time =
+        options->seconds > 0 ? (meter->cpu + meter->asleep - delay) / options->seconds : 0;
     double memory = options->memory ? (double)meter->memory / (double)options->memory : 0;
     double used = GREATER(time, memory);
     if (used >= 1 && !pursuit->limit_tick) {

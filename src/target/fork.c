@@ -24,7 +24,7 @@ static enum attempt fork_run(struct runner *runner, struct batch *batch, struct 
     if (!following.root)
         return ATTEMPT_FAILED;
     follow(runner->follower, &following, batch->runs);
-    traps_end_run(&template->traps, 0, batch->options, batch->runs);
+    traps_end_run(&template->traps, 0, batch->runs);
     batch->count = 1;
     return ATTEMPT_RAN;
 }

@@ -69,7 +69,8 @@ static bool on_fault(struct shift *shift, int signal)
     if (in_agent)
         return end_with(shift, SHIFT_DECLINED, "it passes bad addresses to the kernel");
     if (signal == SIGTRAP && traps_spring(shift->traps, implant->pid)) {
-        implant->request->count = (uint32_t)shift->finished + 1; /* so that it is the last run */
+        if (shift->traps->sprung.count) /* then this is to be the last run */
+            implant->request->count = (uint32_t)shift->finished + 1;
         return false;
     }
     if (signal == SIGSYS && shift->signal.si_code == FROM_USER_DISPATCH) {
@@ -104,13 +105,11 @@ static bool on_tick(struct shift *shift, struct stopwatch *watch)
         if (tracee_state(implant->pid, &state) && state.resident > options->memory)
             return end_with(shift, SHIFT_BROKEN, "it uses too much memory");
     }
-    if (wall - watch->wall >
-        4 * (options->seconds + TRAP_COST * (double)shift->traps->sprung.count) + 100 * TICK)
+    if (wall - watch->wall > 4 * (options->seconds + shift->traps->delay) + 100 * TICK)
         return end_with(shift, SHIFT_BROKEN, "it waits for something");
 
     /* On average the run began half a tick before it was first seen. */
-    double used = cpu - watch->cpu + implant->request->tick * 0.5e-6 -
-                  TRAP_COST * (double)shift->traps->sprung.count;
+    double used = cpu - watch->cpu + implant->request->tick * 0.5e-6 - shift->traps->delay;
     if (used < options->seconds || !implant->reply->running ||
         !cpu_get(implant->pid, &shift->registers))
         return false;
@@ -135,6 +134,8 @@ void shift_watch(struct shift *shift)
             end_with(shift, SHIFT_BROKEN, scribbled);
             return;
         }
+        if (finished > shift->finished)
+            traps_next_run(shift->traps);
         shift->finished = finished;
         int signal = status >> 16 ? 0 : WSTOPSIG(status);
         if (signal == SIGALRM ? on_tick(shift, &watch)

@@ -173,8 +173,7 @@ static enum attempt snapshot_run(struct runner *runner, struct batch *batch, str
     }
     if (shift.end == SHIFT_BROKEN || shift.end == SHIFT_CANCELLED)
         implant_close(implant);
-    traps_end_run(traps, implant->pid, batch->options,
-                  count == implant_count ? &batch->runs[count - 1] : NULL);
+    traps_end_run(traps, implant->pid, count == implant_count ? &batch->runs[count - 1] : NULL);
     snapshot->keep_output |= shift.end == SHIFT_READ_BACK;
     if (count < batch->count)
         snapshot->stride = (3 * snapshot->stride + count + 2) / 4;

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "target/maps.h"
 #include "target/tracee.h"
 #include "target/tunables.h"
@@ -65,10 +66,32 @@ static uint64_t make_landing(pid_t pid, const cpu_registers *at, uint64_t near, 
                : 0;
 }
 
-static void set_in_module(struct traps *traps, const struct module *mapped, const cpu_registers *at)
+static struct trapped_module *module_of(const struct traps *traps,
+                                        const struct covered_module *covered)
+{
+    LIST_EACH (module, &traps->modules)
+        if (module->covered == covered)
+            return module;
+    return NULL;
+}
+
+static bool is_witness(const struct traps *traps, struct reach reach)
+{
+    const struct run_options *options = traps->options;
+    for (size_t i = 0; options && i < options->witness_count; i++)
+        if (options->witnesses[i].module == reach.module &&
+            options->witnesses[i].point == reach.point)
+            return true;
+    return false;
+}
+
+/* `at` is NULL unless `pid` is the template. */
+static void set_in_module(struct traps *traps, pid_t pid, const struct module *mapped,
+                          const cpu_registers *at)
 {
     struct covered_module *covered = coverage_module(traps->coverage, mapped->path);
-    if (!covered)
+    struct trapped_module *module = module_of(traps, covered);
+    if (!covered || (module && module->is_mapped))
         return;
     const struct points *points = &covered->points;
     uint64_t bias = mapped->start - covered->binary.segments.items->address / PAGE * PAGE;
@@ -76,32 +99,59 @@ static void set_in_module(struct traps *traps, const struct module *mapped, cons
     size_t size = points->items[points->count - 1].address + 4 - points->items->address;
     AUTO_FREE uint8_t *code = memory_zeroed(size, 1);
     if (start < mapped->code_start || start + size > mapped->code_end ||
-        tracee_read(traps->template, start, code, size) != size)
+        tracee_read(pid, start, code, size) != size)
         return;
-    struct trapped_module *module = LIST_APPEND(&traps->modules);
-    *module = (struct trapped_module){
-        covered, bias, make_landing(traps->template, at, mapped->start, points->count),
-        memory_zeroed(points->count, 1)};
-    for (size_t i = 0; i < points->count; i++) {
-        struct patch patch = patch_of(module, i);
-        if (!covered->seen[i])
-            apply(patch, true, code + (patch.address - start));
+    if (!module) {
+        module = LIST_APPEND(&traps->modules);
+        *module = (struct trapped_module){covered, .is_late = !at,
+                                          .misses = memory_zeroed(points->count, 1)};
+        module->landing = at ? make_landing(pid, at, mapped->start, points->count) : 0;
     }
-    tracee_write(traps->template, start, code, size);
+    module->bias = bias;
+    module->is_mapped = true;
+    for (uint32_t i = 0; i < points->count; i++) {
+        if ((covered->seen[i] || module->misses[i] == TRAP_MISSES) &&
+            !is_witness(traps, (struct reach){covered, i}))
+            continue;
+        struct patch patch = patch_of(module, i);
+        apply(patch, true, code + (patch.address - start));
+    }
+    tracee_write(pid, start, code, size);
+    traps->delay += TRAP_COST * (double)size / PAGE / 4;
+}
+
+static void hook_loader(struct traps *traps, const struct module *mapped)
+{
+    if (!text_starts_with(file_base_name(mapped->path), "ld-"))
+        return;
+    CLEANUP(binary_close) struct binary loader;
+    binary_open(&loader, mapped->path);
+    uint64_t hook = binary_export(&loader, "_dl_debug_state");
+    if (hook && tracee_write(traps->template, mapped->start + hook, &(uint8_t){INT3}, 1))
+        traps->loader_hook = mapped->start + hook;
+}
+
+static void set_in_process(struct traps *traps, pid_t pid, const cpu_registers *at)
+{
+    AUTO_MAPS maps = {0};
+    CLEANUP(layout_free) struct layout layout = {0};
+    maps_read(&maps, pid);
+    layout_from_maps(&layout, &maps);
+    /* If there is too much code, the last to be loaded goes without. The program lies lowest, and
+     * its libraries from the top down. */
+    for (size_t i = 0, count = layout.modules.count; i < count; i++) {
+        const struct module *mapped = &layout.modules.items[i ? count - i : 0];
+        set_in_module(traps, pid, mapped, at);
+        if (at)
+            hook_loader(traps, mapped);
+    }
 }
 
 void traps_set(struct traps *traps, struct coverage *coverage, pid_t template,
                const cpu_registers *at)
 {
-    *traps = (struct traps){coverage, template, {0}, {0}};
-    AUTO_MAPS maps = {0};
-    CLEANUP(layout_free) struct layout layout = {0};
-    maps_read(&maps, template);
-    layout_from_maps(&layout, &maps);
-    /* If there is too much code, the last to be loaded goes without. The program lies lowest, and
-     * its libraries from the top down. */
-    for (size_t i = 0, count = layout.modules.count; i < count; i++)
-        set_in_module(traps, &layout.modules.items[i ? count - i : 0], at);
+    *traps = (struct traps){.coverage = coverage, .template = template};
+    set_in_process(traps, template, at);
 }
 
 void traps_free(struct traps *traps)
@@ -112,57 +162,48 @@ void traps_free(struct traps *traps)
     free(traps->sprung.items);
 }
 
-static struct trapped_module *module_of(const struct traps *traps, struct reach reach)
+static void switch_witnesses(const struct traps *traps, pid_t copy, bool arm)
 {
-    LIST_EACH (module, &traps->modules)
-        if (module->covered == reach.module)
-            return module;
-    return NULL;
-}
-
-static void switch_witnesses(const struct traps *traps, pid_t copy,
-                             const struct run_options *options, bool arm)
-{
-    for (size_t i = 0; i < options->witness_count; i++) {
-        const struct trapped_module *module = module_of(traps, options->witnesses[i]);
-        if (module)
-            switch_trap(copy ? copy : traps->template,
-                        patch_of(module, options->witnesses[i].point), arm);
+    for (size_t i = 0; i < traps->options->witness_count; i++) {
+        struct reach witness = traps->options->witnesses[i];
+        const struct trapped_module *module = module_of(traps, witness.module);
+        if (module && !module->is_late)
+            switch_trap(copy ? copy : traps->template, patch_of(module, witness.point), arm);
     }
 }
 
 void traps_begin_run(struct traps *traps, pid_t copy, const struct run_options *options)
 {
+    traps->options = options;
     traps->sprung.count = 0;
-    switch_witnesses(traps, copy, options, true);
+    traps_next_run(traps);
+    switch_witnesses(traps, copy, true);
 }
 
-static bool is_witness(const struct run_options *options, struct reach reach)
+void traps_next_run(struct traps *traps)
 {
-    for (size_t i = 0; i < options->witness_count; i++)
-        if (options->witnesses[i].module == reach.module &&
-            options->witnesses[i].point == reach.point)
-            return true;
-    return false;
+    traps->delay = 0;
+    LIST_EACH (module, &traps->modules)
+        module->is_mapped = !module->is_late;
 }
 
-void traps_end_run(struct traps *traps, pid_t copy, const struct run_options *options,
-                   struct run *run)
+void traps_end_run(struct traps *traps, pid_t copy, struct run *run)
 {
-    bool useful = run && run->end == RUN_EXITED && !options->witness_count;
+    bool useful = run && run->end == RUN_EXITED && !traps->options->witness_count;
     size_t kept = 0;
     LIST_EACH (reach, &traps->sprung) {
-        struct trapped_module *module = module_of(traps, *reach);
+        struct trapped_module *module = module_of(traps, reach->module);
         uint8_t *misses = &module->misses[reach->point];
         if (*misses < TRAP_MISSES)
             ++*misses;
         /* What only crashes reach must not slow each of them for ever. */
         bool spent = useful || reach->module->seen[reach->point] || *misses == TRAP_MISSES;
-        switch_trap(spent ? traps->template : copy, patch_of(module, reach->point), !spent);
-        if (useful ? coverage_mark(traps->coverage, *reach) : is_witness(options, *reach))
+        if (!module->is_late)
+            switch_trap(spent ? traps->template : copy, patch_of(module, reach->point), !spent);
+        if (useful ? coverage_mark(traps->coverage, *reach) : is_witness(traps, *reach))
             traps->sprung.items[kept++] = *reach;
     }
-    switch_witnesses(traps, copy, options, false);
+    switch_witnesses(traps, copy, false);
     if (run) {
         run->reached = traps->sprung.items;
         run->reached_count = kept;
@@ -190,10 +231,16 @@ static const struct point *point_at(const struct trapped_module *module, uint64_
 bool traps_spring(struct traps *traps, pid_t tid)
 {
     cpu_registers registers;
-    if (!traps->modules.count || !cpu_get(tid, &registers))
+    if (!traps->coverage || !cpu_get(tid, &registers))
         return false;
+    traps->delay += TRAP_COST;
+    if (traps->loader_hook && registers.rip - 1 == traps->loader_hook) {
+        set_in_process(traps, tid, NULL);
+        registers.rsp += tracee_read(tid, registers.rsp, &registers.rip, sizeof registers.rip);
+        return cpu_set(tid, &registers);
+    }
     LIST_EACH (module, &traps->modules) {
-        const struct point *point = point_at(module, registers.rip - 1);
+        const struct point *point = module->is_mapped ? point_at(module, registers.rip - 1) : NULL;
         if (!point)
             continue;
         uint32_t index = (uint32_t)(point - module->covered->points.items);
@@ -208,7 +255,7 @@ bool traps_spring(struct traps *traps, pid_t tid)
 bool traps_hold(const struct traps *traps, uint64_t address)
 {
     LIST_EACH (module, &traps->modules)
-        if (address - module->landing <= module->covered->points.count)
+        if (module->landing && address - module->landing <= module->covered->points.count)
             return true;
     return false;
 }

@@ -16,7 +16,7 @@ static void a_ratio_implies_its_strategy(void **state)
 {
     (void)state;
     struct ratios none = {0}, one = {0.1, 0.1}, span = {0.1, 0.2};
-    assert_ptr_equal(strategy_choose("auto", none), &strategy_paper);
+    assert_ptr_equal(strategy_choose(NULL, none), &strategy_auto);
     assert_ptr_equal(strategy_choose(NULL, one), &strategy_fixed);
     assert_ptr_equal(strategy_choose("auto", span), &strategy_range);
     assert_null(strategy_choose("paper", one));

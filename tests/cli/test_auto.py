@@ -1,0 +1,119 @@
+"""The default strategy: coverage, the corpus, and what the analysis adds."""
+
+import struct
+
+import pytest
+
+from planted import only, plain_run
+from support import wait_until
+
+BODY = bytes(range(100, 146)) + b"12 and a tail."
+SUM = sum(byte * 31 ** power for power, byte in enumerate(reversed(b"\1" + BODY))) % 2**32
+SEED = struct.pack("<I", SUM) + BODY
+RUNS = 60000
+
+
+@pytest.fixture
+def maze(build):
+    return build("maze", "-O1", "-s")
+
+
+@pytest.fixture
+def explore(fuzz, maze):
+    fuzz.seed.write_bytes(SEED)
+
+    def run(mode, program=maze, **options):
+        return fuzz(program, mode, "@@", **{"r": None, "runs": RUNS, **options})
+
+    return run
+
+
+def corpus(fuzz, campaign="out"):
+    return {path.name for path in fuzz.saved("corpus", campaign).iterdir()}
+
+
+@pytest.mark.parametrize("mode", ["chain", "little", "big", "keyword", "length", "checksum"])
+def test_finds_what_blind_flips_cannot(explore, fuzz, maze, mode):
+    explore(mode, r="0.002:0.5", o="blind", runs=RUNS // 3, status=0)
+    outcome = explore(mode)
+    assert outcome.report["strategy"] == "auto" and outcome.report["runs"] == RUNS
+    assert plain_run(maze, mode, fuzz.saved(outcome.bug["input"])) < 0
+    stages = outcome.report["stages"]
+    assert [sum(stage[key] for stage in stages) for key in ("runs", "bugs")] == [RUNS, 1]
+
+
+@pytest.mark.parametrize("executor, flags", [("snapshot", ["-static"]), ("fork", ["-no-pie"])])
+def test_coverage_alone_follows_a_chain(explore, fuzz, build, executor, flags):
+    program = build("maze", "-O1", "-s", *flags)
+    fuzz.start(program, "chain", "@@", r=None, runs=None, executor=executor,
+               without="analysis flips splice blocks numbers fields values mixed".split())
+    wait_until(lambda: fuzz.progress()["bugs"], "the chain is followed to its end")
+    assert fuzz.progress()["executor"] == executor
+
+
+def test_coverage_reaches_a_library_that_the_run_loads(explore, fuzz, build):
+    fuzz.env["PLUGIN"] = str(build("maze", "-O1", "-s", "-shared", "-fPIC"))
+    outcome = explore("plugin", runs=20000)
+    assert outcome.bug["kind"] == "null-write" and outcome.report["executor"] == "snapshot"
+
+
+def test_inputs_grow(explore):
+    bug = explore("long-line", without="analysis").bug
+    assert (bug["flipped_bits"], bug["size"]) == (None, 901)
+
+
+def test_numbers_in_text_get_boundary_values(explore, fuzz):
+    bug = explore("number", without=["analysis", "flips", "words"], runs=4 * RUNS).bug
+    assert b"2147483647" in fuzz.saved(bug["input"]).read_bytes()
+
+
+def test_dictionary_supplies_a_keyword(explore, fuzz, symfuzz):
+    options = dict(without="analysis")
+    explore("keyword", **options, o="bare", status=0)
+    symfuzz.write("words.dict", b'\xef\xbb\xbf# words\r\n\r\nname@1 = "Xylo\\x70hone#7"  \r\n')
+    bug = explore("keyword", **options, x="words.dict").bug
+    assert fuzz.saved(bug["input"]).read_bytes()[30:41] == b"Xylophone#7"
+
+
+def test_bad_dictionary_names_its_line(fuzz, symfuzz):
+    symfuzz.write("words.dict", b'"fine"\nword="open\n')
+    assert "line 2 of words.dict" in fuzz.refused("cat", "@@", r=None, x="words.dict")
+    assert "only with the auto strategy" in fuzz.refused("cat", "@@", x="words.dict")
+
+
+def test_breakpoints_leave_data_in_code_alone(explore):
+    outcome = explore("data-in-code", runs=2000, status=0, executor="fork")
+    assert outcome.report["coverage"]
+    outcome.assert_nothing_found()
+
+
+def test_says_when_it_is_blind(explore):
+    outcome = explore("chain", executor="spawn", runs=20, status=0)
+    assert outcome.stderr.count("fuzzing blind") == 1 and outcome.report["coverage"] is None
+
+
+def test_seeds_that_add_no_coverage_are_dropped(explore, fuzz, symfuzz):
+    for number in range(40):
+        symfuzz.write(f"many/{number}.dat", SEED + b"%d" % number)
+    symfuzz.write("many/deeper.dat", b"m" + SEED[1:])
+    explore("chain", i="many", runs=1, status=0)
+    first_bytes = sorted(fuzz.saved(f"corpus/{name}").read_bytes()[0] for name in corpus(fuzz))
+    assert first_bytes == sorted([SEED[0], ord("m")])
+
+
+def test_corpus_outlives_a_resume_and_a_merge(explore, fuzz, symfuzz):
+    before = explore("chain").report
+    names = corpus(fuzz)
+    assert len(names) >= 6
+    after = explore("chain", runs=RUNS + 20000, without="analysis").report
+    assert only(after["bugs"])["hits"] > only(before["bugs"])["hits"]
+    assert corpus(fuzz) >= names
+    symfuzz("merge", "-o", "merged", "out", status=1)
+    assert corpus(fuzz, "merged") == corpus(fuzz)
+    assert symfuzz.report("merged")["stages"] == after["stages"]
+
+
+def test_shards_exchange_finds_through_a_folder(explore, fuzz):
+    explore("chain", shard="1/2", runs=2 * RUNS, sync="shared", o="one")
+    late = explore("chain", shard="2/2", runs=2, sync="shared", o="two", status=None)
+    assert late.report["runs"] == 1 and len(corpus(fuzz, "two") & corpus(fuzz, "one")) >= 2

@@ -1,0 +1,61 @@
+#include "strategy/auto.h"
+#include "unit.h"
+
+#define TURN 0.003
+
+/* Runs the schedule for a while, with one stage finding ten times as much as the others. */
+static void simulate(struct schedule *schedule, enum stage rich, double seconds, double *spent)
+{
+    struct rng rng = rng_stream(1, rich);
+    for (int turn = 0; turn < seconds / TURN; turn++) {
+        enum stage stage = schedule_choose(schedule, ((1U << STAGES) - 1) & ~part_named("words"));
+        spent[stage] += TURN / seconds;
+        schedule_learn(schedule, stage, TURN, rng_unit(&rng) < (stage == rich ? 0.1 : 0.01));
+    }
+}
+
+static void time_follows_the_yield_as_it_moves(void **state)
+{
+    (void)state;
+    struct schedule schedule = {0};
+    double early[STAGES] = {0}, late[STAGES] = {0};
+    simulate(&schedule, (enum stage)EDIT_BLOCKS, 20, early);
+    simulate(&schedule, STAGE_FLIPS + 2, 100, late);
+    assert_true(early[EDIT_BLOCKS] > 2.5 * early[EDIT_VALUES]);
+    assert_true(late[STAGE_FLIPS + 2] > 2.5 * late[STAGE_FLIPS + 5]);
+    assert_true(late[EDIT_BLOCKS] < early[EDIT_BLOCKS] / 2);
+    for (enum stage stage = 0; stage < STAGES; stage++)
+        assert_int_equal(late[stage] > 0.002, stage != (enum stage)EDIT_WORDS);
+}
+
+static void cheap_and_rare_members_get_more_runs(void **state)
+{
+    (void)state;
+    CLEANUP(auto_free) struct exploration exploration = {0};
+    static const struct {
+        double cost;
+        uint64_t drought;
+    } kinds[] = {{4e-4, 0}, {1e-4, 0}, {4e-4, 1000000}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        struct member member = {.seed = i, .cost = kinds[i].cost};
+        buffer_assign(&member.bytes, "input", 5);
+        corpus_add(&exploration.corpus, &member, 1, kinds[i].drought);
+    }
+    size_t runs[COUNT_OF(kinds)] = {0};
+    struct rng rng = rng_stream(2, 0);
+    for (int turn = 0; turn < 3000; turn++) {
+        struct foray foray = auto_choose(&exploration, 64, &rng);
+        runs[foray.member->seed] += foray.count;
+        auto_learn(&exploration, &foray, (double)foray.count * foray.member->cost, 0, 0);
+    }
+    assert_true(runs[1] > 3 * runs[0] && runs[2] > 3 * runs[0]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(time_follows_the_yield_as_it_moves),
+        cmocka_unit_test(cheap_and_rare_members_get_more_runs),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
