@@ -14,6 +14,7 @@ option(SYMFUZZ_CHECKED "Warnings are errors; build the unit tests, under ASan an
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wundef -Wvla $<$<BOOL:${SYMFUZZ_CHECKED}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
+add_compile_definitions(SYMFUZZ_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 
 # Helper files sit here in the build tree, and under the same name below an installation prefix.
@@ -45,8 +46,7 @@ foreach(part ${parts})
   add_subdirectory(${folder})
 endforeach()
 
-install(TARGETS symfuzz DESTINATION bin)
-install(DIRECTORY ${HELPER_OUTPUT}/ DESTINATION ${HELPER_DIR} USE_SOURCE_PERMISSIONS)
+add_subdirectory(packaging)
 
 if(SYMFUZZ_CHECKED)
   enable_testing()

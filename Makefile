@@ -3,13 +3,14 @@
 #   make demo    fuzzes the bundled example for a few seconds
 #   make check   runs the linters and all tests
 #   make install puts it under PREFIX, and DESTDIR if that is set
+#   make deb     leaves a Debian package in build/
 PREFIX ?= /usr/local
 BUILD ?= build
 CHECKED ?= build-checked
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo install checked lint test check clean
+.PHONY: all demo install deb checked lint test check clean
 
 all:
 	@scripts/install-packages build
@@ -22,8 +23,12 @@ demo: all
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
+deb: all
+	@scripts/install-packages package
+	cd $(BUILD) && cpack
+
 checked:
-	@scripts/install-packages build check
+	@scripts/install-packages build package check
 	cmake -S . -B $(CHECKED) --log-level=WARNING -DSYMFUZZ_CHECKED=ON
 	cmake --build $(CHECKED) -j $(JOBS)
 

@@ -8,7 +8,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-static bool status_showing; /* guarded by the lock on stderr */
+static unsigned status_lines; /* guarded by the lock on stderr */
 
 void error_format(struct error *error, const char *format, ...)
 {
@@ -34,9 +34,8 @@ void error_add_line(struct error *error, const char *format, ...)
 
 static void erase_status(void)
 {
-    if (status_showing)
-        fputs("\r\033[K", stderr);
-    status_showing = false;
+    for (; status_lines; status_lines--)
+        fputs(status_lines > 1 ? "\r\033[K\033[A" : "\r\033[K", stderr);
 }
 
 void notice(const char *format, ...)
@@ -65,9 +64,10 @@ void notice_status(const char *line)
     flockfile(stderr);
     erase_status();
     if (line) {
-        status_showing = isatty(STDERR_FILENO);
-        /* Without wrapping, a narrow terminal cuts the line and one erase still clears it. */
-        fprintf(stderr, status_showing ? "\033[?7l%s\033[?7h" : "%s\n", line);
+        for (const char *rest = line; rest && isatty(STDERR_FILENO); rest = strchr(rest + 1, '\n'))
+            status_lines++;
+        /* Without wrapping, a narrow terminal cuts the lines, and their count stays right. */
+        fprintf(stderr, status_lines ? "\033[?7l%s\033[?7h" : "%s\n", line);
     }
     funlockfile(stderr);
 }

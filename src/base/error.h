@@ -20,5 +20,5 @@ void error_add_line(struct error *error, const char *format, ...) PRINTF_LIKE(2)
  * characters escaped. Any thread may call it. */
 void notice(const char *format, ...) PRINTF_LIKE(1);
 
-/* Shows a line that the next notice or status replaces on a terminal. NULL erases it. */
+/* Shows lines that the next notice or status replaces on a terminal. NULL erases them. */
 void notice_status(const char *line);

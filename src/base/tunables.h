@@ -126,6 +126,10 @@
 #define CLOSING_TIME 1.0
 /* A crash that is confirmed as another this many times running is taken to be that one. */
 #define ALIAS_AGREEMENTS 3
+/* Crashes at one place count as strays of a smashed stack up to this many, and one more for every
+ * so many hits of that. A commoner one has a cause of its own. */
+#define FREE_STRAYS 16
+#define HITS_PER_STRAY 4
 /* Replay tries a bug that did not always reproduce this many times more before calling it fixed. */
 #define REPLAY_ROUNDS 10
 
@@ -162,3 +166,13 @@
 #define STUDY_SHARE_WHEN_STUCK 0.4
 #define STUDY_RUNS 2000
 #define STUDY_SHARE_OF_RUNS 0.7
+
+/* report.html holds the maps of the first FEW_SEEDS analysed seeds, up to this size with their
+ * bytes. It is rewritten this often, unless that would take more than a hundredth of the time. */
+#define PAGE_MAP_BYTES (16 * MEGABYTE)
+#define PAGE_INTERVAL 30.0
+/* Coverage is noted each time that the campaign is this much older, which bounds the timeline. */
+#define TIMELINE_GROWTH 1.05
+/* The display calls a campaign stuck after this long, and half its time, without a find. */
+#define ADVICE_AFTER 60.0
+#define SLOW_RATE 20

@@ -29,6 +29,7 @@ struct campaign_options {
 struct progress {
     uint64_t runs, run_budget;
     double seconds, time_budget;
+    double last_find; /* of new code or a new finding, in the same seconds; 0 if none */
     uint64_t crashes, covered;
     size_t findings[FINDING_OUT_OF_MEMORY + 1]; /* by class */
 };
@@ -56,9 +57,9 @@ bool campaign_sweep(const struct campaign_options *options, const struct observe
 bool campaign_check_sweep(const struct campaign_options *options, uint64_t shards,
                           struct error *error);
 
-/* Analyses the one seed in `inputs`. */
-bool campaign_analyze(const struct campaign_options *options, struct measurement *result,
-                      struct error *error);
+/* Analyses the one seed in `inputs`, and gives its bytes too. */
+bool campaign_analyze(const struct campaign_options *options, struct buffer *bytes,
+                      struct measurement *result, struct error *error);
 /* Makes the mutant that a campaign with this one seed would. */
 bool campaign_mutant(const struct campaign_options *options, uint64_t flips, uint64_t index,
                      struct buffer *out, struct error *error);

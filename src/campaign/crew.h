@@ -7,6 +7,8 @@
 struct place {
     struct tally *tally; /* what it counts as, once that is settled */
     uint64_t misses;     /* times that it was met and not confirmed */
+    uint64_t strays;     /* times that it was put down to a smashed stack */
+    bool always_strays;  /* so it need not be confirmed again to be put down to that */
     struct tally *candidate;
     unsigned agreements; /* confirmations running that gave the candidate */
 

@@ -1,5 +1,6 @@
 #include "campaign/expedition.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,6 +130,7 @@ void expedition_write(struct expedition *expedition, const char *part, struct da
     for (enum stage stage = 0; stage < COUNT_OF(expedition->yields); stage++) {
         struct yield *yield = &expedition->yields[stage];
         snprintf(yield->stage, sizeof yield->stage, "%s", stage_name(stage));
+        yield->ratio = stage < STAGE_FLIPS ? 0 : exp2(STAGE_FLIPS - (int)stage);
         if (yield->runs)
             yield_add(yield, part, database);
         *yield = (struct yield){0};

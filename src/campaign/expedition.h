@@ -26,7 +26,8 @@ struct expedition {
     double next_sync;
     uint64_t drought; /* runs since one reached new code */
     double last_find;
-    struct yield yields[STAGE_FLIPS + 1]; /* since the last commit */
+    /* Since the last commit. Flips have one for each halving of the ratio. */
+    struct yield yields[STAGE_FLIPS + 32];
 };
 
 /* Reads the dictionaries, and notes what an earlier invocation left in the corpus. */

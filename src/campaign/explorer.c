@@ -83,7 +83,10 @@ void explorer_end(struct explorer *explorer, uint64_t runs, double seconds)
     HOLDING(&expedition->lock);
     auto_learn(&expedition->exploration, foray, cost, explorer->finds, bugs);
     expedition->drought += runs;
-    struct yield *yield = &expedition->yields[LESSER(foray->stage, STAGE_FLIPS)];
+    struct yield *yield =
+        &expedition->yields[foray->stage < STAGE_FLIPS
+                                ? foray->stage
+                                : STAGE_FLIPS + (size_t)lround(-log2(auto_ratio(foray)))];
     yield->runs += runs;
     yield->seconds += seconds;
     yield->inputs += explorer->finds;

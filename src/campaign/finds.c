@@ -43,7 +43,7 @@ static struct tally *save_new(struct worker *worker, struct entry *entry,
         !write_entry(job, entry, &input, seed, error))
         return NULL;
 
-    struct tally *tally = ledger_add(&job->ledger, &entry->finding.identity);
+    struct tally *tally = ledger_add(&job->ledger, &entry->finding);
     *LIST_APPEND(&worker->work.hits) = tally;
     ledger_settle(&job->ledger, &worker->work);
     if (!ledger_commit(&job->ledger, error))
@@ -98,6 +98,22 @@ static void learn_alias(struct worker *worker, struct place *place, const struct
         ledger_alias(&worker->job->ledger, seen->id, tally);
 }
 
+/* An overflow that changes only part of a return address or a frame pointer can crash anywhere,
+ * with its callers lost. Such crashes count as the smashed stack's while they are rare beside it.
+ * That depends on the order of finds, so it is only for the strategy whose runs do too. */
+static bool count_as_stray(struct worker *worker, struct place *place)
+{
+    struct job *job = worker->job;
+    struct tally *smash = place && job->plan.strategy == &strategy_auto
+                              ? ledger_find_smash(&job->ledger, place->strays)
+                              : NULL;
+    if (smash) {
+        place->strays++;
+        *LIST_APPEND(&worker->work.hits) = smash;
+    }
+    return smash;
+}
+
 enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
                          const struct identity *seen, struct error *error)
 {
@@ -106,6 +122,8 @@ enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
         *LIST_APPEND(&worker->work.hits) = place->tally;
         return VERDICT_FOUND;
     }
+    if (place && place->always_strays && count_as_stray(worker, place))
+        return VERDICT_FOUND;
     /* Against the clock, what keeps failing to be confirmed is tried ever more rarely. */
     if (place && !worker->job->exact && seen->class != FINDING_HANG &&
         place->misses & (place->misses - 1)) {
@@ -119,6 +137,13 @@ enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
         if (place)
             place->misses++;
         return verdict;
+    }
+    const struct finding *finding = &entry.finding;
+    if (finding->is_adrift && finding->identity.class == FINDING_CRASH &&
+        count_as_stray(worker, place)) {
+        /* The same id with a sure cause would be a second smashed stack. */
+        place->always_strays = strcmp(finding->kind, "smashed-stack") != 0;
+        return VERDICT_FOUND;
     }
     struct tally *tally = count_confirmed(worker, &entry, specimen, error);
     if (tally && place)

@@ -37,7 +37,7 @@ struct job {
     atomic_uint explorers;
     bool minimize_later;
     struct analyst analyst;
-    atomic_uint analyses_made, analyses_failed, seeds_skipped;
+    atomic_uint maps_saved, analyses_made, analyses_failed, seeds_skipped;
     atomic_bool warned_partial;
     atomic_uint_fast64_t cut_short; /* runs that the short limit ended, never tried in full */
 };

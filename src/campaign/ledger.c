@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
+#include "base/tunables.h"
 
 #define COUNTING(ledger) HOLDING(&(ledger)->counting)
 
@@ -21,7 +22,8 @@ static void resume_part(struct ledger *ledger, const struct record *record)
     if (!stored)
         return;
     ledger->part.runs = stored->runs;
-    ledger->part.covered = stored->covered;
+    ledger->noted.covered = ledger->part.covered = stored->covered;
+    ledger->progress.last_find = stored->seconds;
     ledger->origin -= stored->seconds;
     LIST_EACH (range, &stored->done)
         ranges_add(&ledger->part.done, *range);
@@ -45,7 +47,7 @@ void ledger_open(struct ledger *ledger, struct store *store, struct record *reco
                               .store = store,
                               .origin = started};
     LIST_EACH (entry, &record->entries) {
-        ledger_add(ledger, &entry->finding.identity);
+        ledger_add(ledger, &entry->finding);
         if (!entry->minimized && !strcmp(entry->build, build))
             ledger_defer(ledger, entry);
     }
@@ -113,6 +115,11 @@ void ledger_settle(struct ledger *ledger, struct work *work)
 void ledger_note_coverage(struct ledger *ledger, uint64_t covered)
 {
     COUNTING(ledger);
+    double seconds = clock_now() - ledger->origin;
+    if (covered > ledger->part.covered)
+        ledger->progress.last_find = seconds;
+    if (covered > ledger->noted.covered && seconds > ledger->noted.seconds * TIMELINE_GROWTH)
+        *LIST_APPEND(&ledger->part.timeline) = ledger->noted = (struct moment){seconds, covered};
     ledger->progress.covered = ledger->part.covered = GREATER(ledger->part.covered, covered);
 }
 
@@ -143,14 +150,26 @@ void ledger_alias(struct ledger *ledger, const char *id, struct tally *tally)
         id_table_put(&ledger->by_id, id, tally);
 }
 
-struct tally *ledger_add(struct ledger *ledger, const struct identity *identity)
+struct tally *ledger_find_smash(struct ledger *ledger, uint64_t strays)
 {
     COUNTING(ledger);
+    return ledger->smash && strays < FREE_STRAYS + ledger->smash->hits / HITS_PER_STRAY
+               ? ledger->smash
+               : NULL;
+}
+
+struct tally *ledger_add(struct ledger *ledger, const struct finding *finding)
+{
+    COUNTING(ledger);
+    const struct identity *identity = &finding->identity;
     struct tally *tally = memory_zeroed(1, sizeof *tally);
     tally->identity = *identity;
     *LIST_APPEND(&ledger->tallies) = tally;
+    if (!ledger->smash && !strcmp(finding->kind, "smashed-stack"))
+        ledger->smash = tally;
     id_table_put(&ledger->by_id, identity->id, tally);
     ledger->progress.findings[identity->class]++;
+    ledger->progress.last_find = clock_now() - ledger->origin;
     return tally;
 }
 
@@ -196,6 +215,7 @@ static void write_counts(struct ledger *ledger, bool finished)
         count->hits = (*tally)->hits_on_disk = (*tally)->hits;
     }
     part_write(part, &ledger->store->database);
+    part->timeline.count = 0;
     LIST_EACH (file, &ledger->judged) {
         judged_file_write(file, &ledger->store->database);
         free(file->name);

@@ -25,7 +25,9 @@ struct ledger {
     pthread_mutex_t counting; /* guards what follows, and is held only briefly */
     struct part part;
     uint64_t next_run;
+    struct moment noted; /* the latest in the timeline */
     struct id_table by_id;
+    struct tally *smash; /* of the first smashed stack, if there is one */
     LIST(struct tally *) tallies;
     LIST(struct entry) unminimized;
     LIST(struct judged_file) judged; /* since the last commit */
@@ -59,7 +61,9 @@ bool ledger_finished(struct ledger *ledger);
 struct tally *ledger_find(struct ledger *ledger, const char *id);
 /* From now on `id` counts as the tally's finding. */
 void ledger_alias(struct ledger *ledger, const char *id, struct tally *tally);
-struct tally *ledger_add(struct ledger *ledger, const struct identity *identity);
+struct tally *ledger_add(struct ledger *ledger, const struct finding *finding);
+/* A smashed stack that has been hit often enough to explain this many stray crashes, or NULL. */
+struct tally *ledger_find_smash(struct ledger *ledger, uint64_t strays);
 
 /* The queue of entries to minimize. Each call moves the entry. */
 void ledger_defer(struct ledger *ledger, struct entry *entry);

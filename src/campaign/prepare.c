@@ -88,9 +88,11 @@ enum verdict prepare_analyse(struct job *job, struct seed *seed, struct measurem
                    error->text);
     }
     ledger_lock_store(&job->ledger);
+    bool saved = !made || job->maps_saved++ >= FEW_SEEDS ||
+                 store_save_map(&job->store, record, &result->analysis.map, error);
     store_begin(&job->store);
     seed_record_write(record, &job->store.database);
-    bool saved = ledger_commit(&job->ledger, error);
+    saved &= ledger_commit(&job->ledger, error);
     ledger_unlock_store(&job->ledger);
     if (made)
         tell_ratio(job, record);

@@ -6,8 +6,8 @@
 #include "strategy/strategy.h"
 #include "target/protection.h"
 
-bool campaign_analyze(const struct campaign_options *options, struct measurement *result,
-                      struct error *error)
+bool campaign_analyze(const struct campaign_options *options, struct buffer *bytes,
+                      struct measurement *result, struct error *error)
 {
     AUTO_SEEDS seeds = {0};
     CLEANUP(analyst_free) struct analyst analyst = {0};
@@ -31,6 +31,8 @@ bool campaign_analyze(const struct campaign_options *options, struct measurement
     check_denials(program, &survey, false, error);
     if (!analyst_measure(&analyst, program, &seed, result, error))
         return false;
+    *bytes = seeds.items->bytes;
+    seeds.items->bytes = (struct buffer){0};
     analyst_warn_partial(&analyst, seeds.items->record.name, result->analysis.extent);
     return true;
 }

@@ -1,5 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(symfuzz ${sources})
 target_link_libraries(symfuzz report campaign store base)
-target_compile_definitions(symfuzz PRIVATE VERSION="${PROJECT_VERSION}")
 set_target_properties(symfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

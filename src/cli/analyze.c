@@ -1,15 +1,24 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "report/map.h"
+#include "report/page.h"
 
 static enum status run(struct arguments *arguments, struct error *error)
 {
     struct measurement result;
+    AUTO_BUFFER seed = {0};
     arguments->campaign.stop = interrupt_catch();
-    if (!campaign_analyze(&arguments->campaign, &result, error))
+    if (!campaign_analyze(&arguments->campaign, &seed, &result, error))
         return STATUS_FAILED;
     bool comparisons = arguments->campaign.analysis.tracing.comparisons;
-    (arguments->json ? map_json : map_text)(&result, comparisons, stdout);
+    if (arguments->html) {
+        AUTO_FREE char *name = text_printable(arguments->campaign.inputs.items[0]);
+        AUTO_BUFFER page = {0};
+        page_of_analysis(&result, name, &seed, &page);
+        fputs(buffer_text(&page), stdout);
+    } else {
+        (arguments->json ? map_json : map_text)(&result, comparisons, stdout);
+    }
     analysis_free(&result.analysis);
     return STATUS_CLEAN;
 }

@@ -1,10 +1,15 @@
 #include "cli/live.h"
 
+#include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/tunables.h"
 #include "cli/interrupt.h"
+#include "report/dashboard.h"
 #include "report/describe.h"
-#include "report/report.h"
+#include "report/page.h"
 
 /* Seconds between progress lines, on a terminal and in a log. */
 #define TERMINAL_STEP 0.25
@@ -12,7 +17,8 @@
 
 struct display {
     const struct known *known;
-    double step;
+    const char *folder;
+    double step, rate, next_page;
     bool started;
     struct progress shown;
 };
@@ -27,6 +33,21 @@ static void announce(void *context, const struct entry *entry)
            describe_class(finding->identity.class), finding->identity.id, buffer_text(&headline));
 }
 
+/* A failure here is left for the campaign's own next write to report. */
+static void refresh_page(struct display *display)
+{
+    double start = clock_now();
+    if (start < display->next_page)
+        return;
+    AUTO_REPORT report = {0};
+    struct error ignored;
+    if (display->next_page > 0 && report_load(&report, display->folder, display->known, &ignored))
+        report_save(&report, &ignored);
+    display->next_page =
+        start + GREATER(display->next_page > 0 ? PAGE_INTERVAL : COMMIT_INTERVAL * 5,
+                        100 * (clock_now() - start));
+}
+
 static void show_progress(void *context, const struct progress *progress)
 {
     struct display *display = context;
@@ -39,11 +60,20 @@ static void show_progress(void *context, const struct progress *progress)
         progress->runs < display->shown.runs)
         display->shown = *progress;
     display->started = true;
+    refresh_page(display);
     double elapsed = progress->seconds - display->shown.seconds;
     if (elapsed < display->step)
         return;
     AUTO_BUFFER line = {0};
-    describe_progress(&line, progress, (double)(progress->runs - display->shown.runs) / elapsed);
+    double rate = (double)(progress->runs - display->shown.runs) / elapsed;
+    display->rate = display->rate > 0 && display->step < 1 ? (3 * display->rate + rate) / 4 : rate;
+    struct winsize window;
+    const char *no_colour = getenv("NO_COLOR");
+    if (display->step == TERMINAL_STEP && !ioctl(STDERR_FILENO, TIOCGWINSZ, &window))
+        dashboard_draw(&line, progress, display->rate, window.ws_col ? window.ws_col : 80,
+                       !no_colour || !*no_colour);
+    else
+        describe_progress(&line, progress, rate);
     notice_status(buffer_text(&line));
     display->shown = *progress;
 }
@@ -52,10 +82,20 @@ enum status live_report(const char *folder, const struct known *known, unsigned 
                         struct error *error)
 {
     AUTO_REPORT report;
-    if (!report_load(&report, folder, known, error) ||
-        (manner & LIVE_SAVE && !report_save(&report, error)))
+    if (!report_load(&report, folder, known, error))
         return STATUS_FAILED;
-    (manner & LIVE_JSON ? report_json : report_text)(&report, stdout);
+    /* The results are safe in the database, so this need not hide them. */
+    if (manner & LIVE_SAVE && !report_save(&report, error))
+        notice("%s", error->text);
+    if (manner & LIVE_HTML) {
+        AUTO_BUFFER page = {0};
+        page_of_report(&report, &page);
+        fputs(buffer_text(&page), stdout);
+    } else {
+        (manner & LIVE_JSON    ? report_json
+         : manner & LIVE_SARIF ? report_sarif
+                               : report_text)(&report, stdout);
+    }
     return report.new_bugs ? STATUS_BUGS : STATUS_CLEAN;
 }
 
@@ -64,7 +104,8 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
     AUTO_KNOWN known = {0};
     if (!known_load(&known, arguments->known, error))
         return STATUS_FAILED;
-    struct display display = {&known, .step = isatty(STDERR_FILENO) ? TERMINAL_STEP : LOG_STEP};
+    struct display display = {&known, arguments->campaign.folder,
+                              .step = isatty(STDERR_FILENO) ? TERMINAL_STEP : LOG_STEP};
     struct observer observer = {describe_entry, announce, show_progress, &display};
     arguments->campaign.stop = interrupt_catch();
     if (!job(&arguments->campaign, &observer, error))

@@ -11,7 +11,9 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
 
 enum {
     LIVE_JSON = 1,
-    LIVE_SAVE = 2 /* write its files into the folder too */
+    LIVE_SARIF = 2,
+    LIVE_HTML = 4,
+    LIVE_SAVE = 8 /* write its files into the folder too */
 };
 /* Prints the folder's report, and gives the status that goes with it. */
 enum status live_report(const char *folder, const struct known *known, unsigned manner,

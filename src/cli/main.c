@@ -44,7 +44,7 @@ static const struct command *find_command(const char *name, struct error *error)
 static enum status dispatch(char **words, struct error *error)
 {
     if (!strcmp(*words, "--version")) {
-        printf("symfuzz " VERSION "\n");
+        printf("symfuzz " SYMFUZZ_VERSION "\n");
         return STATUS_CLEAN;
     }
     if (!strcmp(*words, "--help") || !strcmp(*words, "-h")) {

@@ -93,6 +93,9 @@ const struct option options[] = {
     {"--gdb", REPLAY, NULL, value_switch, ARGUMENT(gdb),
      "open gdb at the crash; this run is not confined"},
     {"--json", ANALYZE | REPORT | SWEEP, NULL, value_switch, ARGUMENT(json), "print JSON"},
+    {"--sarif", REPORT, NULL, value_switch, ARGUMENT(sarif),
+     "print SARIF 2.1.0, for a code-scanning service"},
+    {"--html", ANALYZE | REPORT, NULL, value_switch, ARGUMENT(html), "print a page for a browser"},
     {"--help", ~0U, NULL, value_switch, ARGUMENT(help), "print this page"},
     {0},
 };

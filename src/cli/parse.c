@@ -59,6 +59,8 @@ static bool check_complete(const struct command *command, const struct arguments
         error_format(error, "did not expect \"%.1000s\" here.%s",
                      arguments->operands.items[command->most_operands],
                      command->takes_program ? " The program goes after --." : "");
+    else if (arguments->json + arguments->sarif + arguments->html > 1)
+        error_format(error, "it can print only one of --json, --sarif and --html.");
     else if (command->operand && !arguments->operands.count)
         error_format(error, "%s needs %s.", command->name, command->operand);
     else if (command->needs_inputs && !campaign->inputs.count)
@@ -96,7 +98,7 @@ void parse_print_help(const struct command *command)
         AUTO_FREE char *form =
             text_format("%s %s", option->name, option->value ? option->value : "");
         if (option->commands & command->bit)
-            printf("  %-25s %s\n", form, option->help);
+            printf("  %-26s %s\n", form, option->help);
     }
     printf("\nExample:\n  %s\n", command->example);
 }

@@ -5,8 +5,11 @@ static enum status run(struct arguments *arguments, struct error *error)
     AUTO_KNOWN known = {0};
     if (!known_load(&known, arguments->known, error))
         return STATUS_FAILED;
-    return live_report(arguments->operands.items[0], &known, arguments->json ? LIVE_JSON : 0,
-                       error);
+    unsigned form = arguments->json    ? LIVE_JSON
+                    : arguments->sarif ? LIVE_SARIF
+                    : arguments->html  ? LIVE_HTML
+                                       : 0;
+    return live_report(arguments->operands.items[0], &known, form, error);
 }
 
 const struct command command_report = {

@@ -44,7 +44,7 @@ static void add_field(struct buffer *out, const char *label, const char *value)
         buffer_printf(out, "%-13s%s\n", label, value);
 }
 
-static void add_command(struct buffer *out, const struct settings *settings, const char *input)
+void describe_command(struct buffer *out, const struct settings *settings, const char *input)
 {
     AUTO_WORDS command = {0};
     bool named = false;
@@ -54,7 +54,6 @@ static void add_command(struct buffer *out, const struct settings *settings, con
         named |= strstr(*word, "@@") != NULL;
         words_add(&command, filled);
     }
-    buffer_printf(out, "\nTo reproduce:\n    ");
     if (settings->input_name) {
         buffer_printf(out, "cp %s ", input);
         text_quote(out, settings->input_name);
@@ -62,7 +61,7 @@ static void add_command(struct buffer *out, const struct settings *settings, con
     }
     AUTO_FREE char *line = text_command_line(&command);
     bool on_stdin = !named && !settings->input_name;
-    buffer_printf(out, "%s%s%s\n", line, on_stdin ? " < " : "", on_stdin ? input : "");
+    buffer_printf(out, "%s%s%s", line, on_stdin ? " < " : "", on_stdin ? input : "");
 }
 
 static void add_stack(struct buffer *out, const struct finding *finding)
@@ -120,7 +119,9 @@ void describe_entry(struct buffer *out, const struct settings *settings, const s
     describe_distance(&input, entry);
     add_field(out, "Input:", buffer_text(&input));
     add_field(out, "Made from:", entry->source);
-    add_command(out, settings, file_base_name(path));
+    buffer_printf(out, "\nTo reproduce:\n    ");
+    describe_command(out, settings, file_base_name(path));
+    buffer_printf(out, "\n");
     add_stack(out, finding);
     add_changes(out, entry);
     add_output(out, finding->output);
@@ -137,18 +138,25 @@ void describe_duration(struct buffer *out, double seconds)
         buffer_printf(out, "%" PRIu64 " h %02" PRIu64 " min", whole / 3600, whole / 60 % 60);
 }
 
+double describe_share(const struct progress *progress)
+{
+    if (!isfinite(progress->time_budget) && progress->run_budget == UINT64_MAX)
+        return -1;
+    return fmin(1, fmax(progress->seconds / progress->time_budget,
+                        (double)progress->runs / (double)progress->run_budget));
+}
+
 void describe_progress(struct buffer *out, const struct progress *progress, double runs_per_second)
 {
     describe_duration(out, progress->seconds);
-    if (isfinite(progress->time_budget) || progress->run_budget != UINT64_MAX) {
-        double share = fmax(progress->seconds / progress->time_budget,
-                            (double)progress->runs / (double)progress->run_budget);
-        buffer_printf(out, " (%.0f%%)", fmin(share, 1) * 100);
-    }
+    if (describe_share(progress) >= 0)
+        buffer_printf(out, " (%.0f%%)", describe_share(progress) * 100);
     size_t bugs = progress->findings[FINDING_CRASH], hangs = progress->findings[FINDING_HANG];
     buffer_printf(out, ", %" PRIu64 " runs, %.0f a second, %" PRIu64 " crash%s, %zu bug%s",
                   progress->runs, runs_per_second, progress->crashes,
                   progress->crashes == 1 ? "" : "es", bugs, text_plural(bugs));
+    if (progress->covered)
+        buffer_printf(out, ", coverage %" PRIu64, progress->covered);
     if (hangs)
         buffer_printf(out, ", %zu hang%s", hangs, text_plural(hangs));
 }

@@ -1,14 +1,20 @@
-/* The report as JSON. Fields may be added, but never renamed or removed. */
-#include <jansson.h>
+#include "report/json.h"
+
 #include <math.h>
 #include <string.h>
 
 #include "model/model.h"
-#include "report/report.h"
+#include "report/describe.h"
 
 static json_t *number_or_null(bool is_known, uint64_t number)
 {
     return is_known ? json_integer((json_int_t)number) : json_null();
+}
+
+/* Still in seconds, but no more exact than that. */
+static double in_milliseconds(double seconds)
+{
+    return round(fmin(seconds, 1e15) * 1000) / 1000;
 }
 
 static json_t *real_or_null(double number)
@@ -54,7 +60,10 @@ static json_t *entry_json(const struct report *report, const struct entry *entry
                   number_or_null(entry->flipped_bits != NO_FLIP_COUNT, entry->flipped_bits),
                   "changes", changes_json(entry), "reproduced", "crashes",
                   (json_int_t)finding->crashes, "tries", (json_int_t)finding->tries));
-    json_object_set_new(object, "found_after", json_real(round(entry->found_after * 1000) / 1000));
+    json_object_set_new(object, "found_after", json_real(in_milliseconds(entry->found_after)));
+    AUTO_BUFFER command = {0};
+    describe_command(&command, &report->record.settings, input);
+    json_object_set_new(object, "reproduce", json_string(buffer_text(&command)));
     return object;
 }
 
@@ -95,16 +104,29 @@ static json_t *seeds_json(const struct report *report)
     return seeds;
 }
 
-static json_t *stages_json(const struct report *report)
+static json_t *yields_json(const struct yields *yields, bool by_ratio)
 {
-    json_t *stages = json_array();
-    LIST_EACH (yield, &report->yields)
-        json_array_append_new(stages, json_pack("{ss sI sf sI sI}", "name", yield->stage, "runs",
-                                                (json_int_t)yield->runs, "seconds",
-                                                round(yield->seconds * 1000) / 1000, "inputs",
-                                                (json_int_t)yield->inputs, "bugs",
-                                                (json_int_t)yield->bugs));
-    return stages;
+    json_t *rows = json_array();
+    LIST_EACH (yield, yields)
+        json_array_append_new(
+            rows, json_pack("{so sI sf sI sI}", by_ratio ? "ratio" : "name",
+                            by_ratio ? json_real(yield->ratio) : json_string(yield->stage), "runs",
+                            (json_int_t)yield->runs, "seconds", in_milliseconds(yield->seconds),
+                            "inputs", (json_int_t)yield->inputs, "bugs", (json_int_t)yield->bugs));
+    return rows;
+}
+
+static void add_timeline(json_t *document, const struct part *longest)
+{
+    json_t *moments = json_array();
+    for (size_t i = 0; longest && i < longest->timeline.count; i++) {
+        struct moment moment = longest->timeline.items[i];
+        json_array_append_new(moments, json_pack("[f I]", in_milliseconds(moment.seconds),
+                                                 (json_int_t)moment.covered));
+    }
+    json_object_set_new(document, "timeline", moments);
+    json_object_set_new(document, "longest_seconds",
+                        json_real(longest ? in_milliseconds(longest->seconds) : 0));
 }
 
 static json_t *shards_json(const struct shard_list *shards)
@@ -143,12 +165,12 @@ static void add_sweep(json_t *document, const struct sweep *sweep)
     json_object_set_new(document, "analysed_share", share >= 0 ? json_real(share) : json_null());
 }
 
-void report_json(const struct report *report, FILE *out)
+json_t *report_document(const struct report *report)
 {
     AUTO_FREE char *rng_seed = text_format("%ju", (uintmax_t)report->record.settings.rng_seed);
     json_t *document = json_pack(
         "{ss sI sf ss ss ss sI}", "command", report->command, "runs", (json_int_t)report->runs,
-        "seconds", round(report->seconds * 1000) / 1000, "executor", report->executor, "strategy",
+        "seconds", in_milliseconds(report->seconds), "executor", report->executor, "strategy",
         report->strategy, "rng_seed", rng_seed, "crashes", (json_int_t)report->crashes);
     json_object_set_new(document, "bugs", entries_json(report, FINDING_CRASH));
     json_object_set_new(document, "sites", sites_json(&report->findings[FINDING_CRASH]));
@@ -156,12 +178,24 @@ void report_json(const struct report *report, FILE *out)
     json_object_set_new(document, "out_of_memory", entries_json(report, FINDING_OUT_OF_MEMORY));
     json_object_set_new(document, "seeds", seeds_json(report));
     json_object_set_new(document, "coverage", number_or_null(report->covered, report->covered));
-    json_object_set_new(document, "stages", stages_json(report));
+    json_object_set_new(document, "stages", yields_json(&report->stages, false));
+    json_object_set_new(document, "ratios", yields_json(&report->ratios, true));
+    add_timeline(document, report->longest);
     json_object_set_new(document, "harmless", harmless_json(&report->record));
     json_object_set_new(document, "missing_shards", shards_json(&report->missing_shards));
     json_object_set_new(document, "unfinished_shards", shards_json(&report->unfinished_shards));
     if (report->sweep.points.count || !strcmp(report->strategy, strategy_sweep.name))
         add_sweep(document, &report->sweep);
+    return document;
+}
+
+void report_json(const struct report *report, FILE *out)
+{
+    report_print_json(report_document(report), out);
+}
+
+void report_print_json(json_t *document, FILE *out)
+{
     json_dumpf(document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     fputc('\n', out);
     json_decref(document);

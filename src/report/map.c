@@ -1,10 +1,13 @@
 #include "report/map.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     SHOWN_ENTRIES = 40,
-    SHOWN_RANGES = 8
+    SHOWN_RANGES = 8,
+    PICTURE_WIDTH = 64,
+    PICTURE_CELLS = 8 * PICTURE_WIDTH
 };
 
 static void print_range(struct byte_range range, FILE *out)
@@ -62,6 +65,38 @@ static void hints_json(const struct hints *hints, FILE *out)
     fprintf(out, "\n  ]");
 }
 
+/* A character for each stretch of the seed, darker where more bytes depend on it. */
+static void print_picture(const struct dependence_map *map, FILE *out)
+{
+    static const char shades[] = ".:-=+*#@";
+    uint32_t step = (map->size + PICTURE_CELLS - 1) / PICTURE_CELLS,
+             cells = (map->size + step - 1) / step;
+    double dependents[PICTURE_CELLS + 1] = {0}, most = 1;
+    LIST_EACH (entry, &map->entries) {
+        const struct byte_range *on = map->ranges.items + entry->on_start;
+        double size = entry->bytes.last - entry->bytes.first + 1;
+        for (uint32_t i = 0, next = 0; i < entry->on_count; next = on[i++].last / step + 1) {
+            dependents[GREATER(on[i].first / step, next)] += size;
+            dependents[on[i].last / step + 1] -= size;
+        }
+    }
+    for (uint32_t cell = 0; cell < cells; cell++) {
+        dependents[cell + 1] += dependents[cell];
+        most = fmax(most, dependents[cell]);
+    }
+    fprintf(out,
+            "How much depends on each place, from nothing (.) to most (@), %" PRIu32
+            " byte%s a mark:",
+            step, text_plural(step));
+    for (uint32_t cell = 0; cell < cells; cell++) {
+        if (cell % PICTURE_WIDTH == 0)
+            fprintf(out, "\n  %9" PRIu32 "  ", cell * step);
+        fputc(shades[(size_t)ceil(log1p(dependents[cell]) / log1p(most) * (sizeof shades - 2))],
+              out);
+    }
+    fputc('\n', out);
+}
+
 void map_text(const struct measurement *result, bool comparisons, FILE *out)
 {
     const struct dependence_map *map = &result->analysis.map;
@@ -74,6 +109,7 @@ void map_text(const struct measurement *result, bool comparisons, FILE *out)
         print_entry(map, &map->entries.items[i], out);
     if (map->entries.count > SHOWN_ENTRIES)
         fprintf(out, "  and %zu more, which --json lists\n", map->entries.count - SHOWN_ENTRIES);
+    print_picture(map, out);
     if (comparisons)
         hints_text(&result->analysis.hints, out);
 

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/tunables.h"
+#include "report/page.h"
 #include "store/store.h"
 
 struct ranked {
@@ -71,10 +72,10 @@ static const char *strategy_used(const struct record *record)
                                                                               : name;
 }
 
-static void add_yield(struct report *report, const struct yield *more)
+static void add_yield(struct yields *yields, const struct yield *more, bool by_ratio)
 {
-    LIST_EACH (yield, &report->yields) {
-        if (strcmp(yield->stage, more->stage) != 0)
+    LIST_EACH (yield, yields) {
+        if (by_ratio ? yield->ratio != more->ratio : strcmp(yield->stage, more->stage) != 0)
             continue;
         yield->runs += more->runs;
         yield->seconds += more->seconds;
@@ -82,7 +83,7 @@ static void add_yield(struct report *report, const struct yield *more)
         yield->bugs += more->bugs;
         return;
     }
-    *LIST_APPEND(&report->yields) = *more;
+    *LIST_APPEND(yields) = *more;
 }
 
 bool report_load(struct report *report, const char *folder, const struct known *known,
@@ -107,8 +108,13 @@ bool report_load(struct report *report, const char *folder, const struct known *
             !settings->part || (part->ratio == 0 && strcmp(part->key, settings->part) != 0);
         report->runs += part->runs;
         report->covered = GREATER(report->covered, part->covered);
-        LIST_EACH (yield, &part->yields)
-            add_yield(report, yield);
+        if (!report->longest || part->seconds > report->longest->seconds)
+            report->longest = part;
+        LIST_EACH (yield, &part->yields) {
+            add_yield(&report->stages, yield, false);
+            if (yield->ratio > 0)
+                add_yield(&report->ratios, yield, true);
+        }
         report->seconds += part->seconds;
     }
     for (enum finding_class class = 0; class < COUNT_OF(report->findings); class ++)
@@ -126,7 +132,8 @@ void report_free(struct report *report)
 {
     record_free(&report->record);
     free(report->sweep.points.items);
-    free(report->yields.items);
+    free(report->stages.items);
+    free(report->ratios.items);
     free(report->executor);
     free(report->strategy);
     free(report->command);
@@ -138,6 +145,11 @@ void report_free(struct report *report)
 
 bool report_save(const struct report *report, struct error *error)
 {
+    AUTO_FREE char *page_path = text_format("%s/report.html", report->folder);
+    AUTO_BUFFER page = {0};
+    page_of_report(report, &page);
+    if (!file_save(page_path, page.data, page.size, false, error))
+        return false;
     if (!report->sweep.points.count)
         return true;
     AUTO_FREE char *path = text_format("%s/sweep.svg", report->folder);

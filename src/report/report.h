@@ -18,12 +18,19 @@ struct shard_list {
     size_t count, capacity;
 };
 
+struct yields {
+    struct yield *items;
+    size_t count, capacity;
+};
+
 struct report {
     const char *folder;
     const struct known *known;
     struct record record;
     uint64_t runs, crashes, covered;
-    LIST(struct yield) yields; /* of all parts together */
+    /* Of all parts together. */
+    struct yields stages, ratios;
+    const struct part *longest; /* the part that ran longest, or NULL */
     double seconds;
     char *executor, *strategy, *command; /* printable */
     /* By class. The worst come first, but those that share a site stay together. */
@@ -45,7 +52,8 @@ double report_ratio(const struct report *report, const struct seed_record *seed)
 /* How many entries, from the one at `first` on, share its site. */
 size_t report_site_size(const struct entry_list *list, size_t first);
 
-/* Writes the files that show the report into its folder: for a sweep, the plot. */
+/* Writes the files that show the report into its folder: the page, and a sweep's plot. */
 bool report_save(const struct report *report, struct error *error);
 void report_text(const struct report *report, FILE *out);
+void report_sarif(const struct report *report, FILE *out);
 void report_json(const struct report *report, FILE *out);

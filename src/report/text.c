@@ -39,13 +39,13 @@ static void add_totals(struct buffer *out, const struct report *report)
 
 static void add_stages(struct buffer *out, const struct report *report)
 {
-    if (!report->yields.count)
+    if (!report->stages.count)
         return;
     buffer_printf(out,
                   "\n%" PRIu64
                   " blocks and edges covered. What each stage found:\n  %-12s %12s %9s %11s %5s\n",
                   report->covered, "stage", "runs", "seconds", "new inputs", "bugs");
-    LIST_EACH (yield, &report->yields)
+    LIST_EACH (yield, &report->stages)
         buffer_printf(out, "  %-12s %12" PRIu64 " %9.1f %11" PRIu64 " %5" PRIu64 "\n", yield->stage,
                       yield->runs, yield->seconds, yield->inputs, yield->bugs);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "store/map_file.h"
 #include "store/shelf.h"
 #include "store/store.h"
 
@@ -91,14 +92,14 @@ static bool merge_entry(struct store *store, const char *source, const struct en
     return true;
 }
 
-static bool merge_corpus(const struct store *store, const char *source, struct error *error)
+static bool merge_shelf(const struct store *store, const char *source, const char *shelf,
+                        struct error *error)
 {
-    AUTO_FREE char *from = text_format("%s/" CORPUS_FOLDER, source);
-    AUTO_FREE char *to = text_format("%s/" CORPUS_FOLDER, store->folder);
+    AUTO_FREE char *from = text_format("%s/%s", source, shelf);
+    AUTO_FREE char *to = text_format("%s/%s", store->folder, shelf);
     AUTO_WORDS names = {0};
     AUTO_BUFFER content = {0};
-    if (!store_check_plain(source, CORPUS_FOLDER, error) ||
-        !store_check_plain(store->folder, CORPUS_FOLDER, error))
+    if (!store_check_plain(source, shelf, error) || !store_check_plain(store->folder, shelf, error))
         return false;
     shelf_list(from, &names);
     LIST_EACH (name, &names)
@@ -122,7 +123,8 @@ static bool merge_one(struct store *store, const char *source, struct error *err
         merge_part(&store->database, part);
     LIST_EACH (file, &record.files)
         judged_file_write(file, &store->database);
-    return merge_corpus(store, source, error);
+    return merge_shelf(store, source, CORPUS_FOLDER, error) &&
+           merge_shelf(store, source, MAPS_FOLDER, error);
 }
 
 bool merge_campaigns(const char *folder, const struct words *campaigns, struct error *error)

@@ -43,8 +43,8 @@ static void read_hits(struct record *record, struct part *part, struct database 
 static void read_yields(struct part *part, struct database *database)
 {
     AUTO_ROWS rows = database_query(
-        database, "SELECT stage, runs, seconds, inputs, bugs FROM yields WHERE part = ?", "t",
-        part->key);
+        database, "SELECT stage, runs, seconds, inputs, bugs, ratio FROM yields WHERE part = ?",
+        "t", part->key);
     while (rows_next(&rows)) {
         struct yield *yield = LIST_APPEND(&part->yields);
         const char *stage = rows_text(&rows);
@@ -56,6 +56,18 @@ static void read_yields(struct part *part, struct database *database)
         yield->seconds = rows_amount(&rows);
         yield->inputs = columns_up_to(&rows, MAX_RUNS);
         yield->bugs = columns_up_to(&rows, MAX_RUNS);
+        yield->ratio = rows_amount(&rows);
+    }
+}
+
+static void read_timeline(struct part *part, struct database *database)
+{
+    AUTO_ROWS rows = database_query(
+        database, "SELECT seconds, covered FROM timeline WHERE part = ?", "t", part->key);
+    while (rows_next(&rows)) {
+        struct moment *moment = LIST_APPEND(&part->timeline);
+        moment->seconds = rows_amount(&rows);
+        moment->covered = columns_up_to(&rows, MAX_RUNS);
     }
 }
 
@@ -82,6 +94,7 @@ static void read_parts(struct record *record, struct database *database)
         part->analysed = rows_number(&rows);
         part->covered = columns_up_to(&rows, MAX_RUNS);
         read_yields(part, database);
+        read_timeline(part, database);
         if (part->ratio > 1)
             database_reject(database);
         read_hits(record, part, database);
@@ -206,6 +219,9 @@ void part_write(const struct part *part, struct database *database)
                  "ttiiifitfii", part->key, part->family, part->shard, part->shards, part->runs,
                  part->seconds, (uint64_t)part->finished, buffer_text(&done), part->ratio,
                  (uint64_t)part->analysed, part->covered);
+    LIST_EACH (moment, &part->timeline)
+        database_run(database, "REPLACE INTO timeline VALUES (?, ?, ?)", "tfi", part->key,
+                     moment->seconds, moment->covered);
     LIST_EACH (yield, &part->yields)
         yield_add(yield, part->key, database);
     LIST_EACH (count, &part->hits)
@@ -218,17 +234,19 @@ void part_free(struct part *part)
     ranges_free(&part->done);
     free(part->hits.items);
     free(part->yields.items);
+    free(part->timeline.items);
     *part = (struct part){0};
 }
 
 void yield_add(const struct yield *yield, const char *part, struct database *database)
 {
-    database_run(database,
-                 "INSERT INTO yields VALUES (?, ?, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET runs "
-                 "= runs + ?3, "
-                 "seconds = seconds + ?4, inputs = inputs + ?5, bugs = bugs + ?6",
-                 "ttifii", part, yield->stage, yield->runs, yield->seconds, yield->inputs,
-                 yield->bugs);
+    database_run(
+        database,
+        "INSERT INTO yields VALUES (?, ?, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET runs "
+        "= runs + ?3, "
+        "seconds = seconds + ?4, inputs = inputs + ?5, bugs = bugs + ?6",
+        "ttifiif", part, yield->stage, yield->runs, yield->seconds, yield->inputs, yield->bugs,
+        yield->ratio);
 }
 
 void arm_record_write(const struct arm_record *arm, struct database *database)

@@ -31,6 +31,13 @@ struct yield {
     char stage[16];
     uint64_t runs, inputs, bugs;
     double seconds;
+    double ratio; /* of flips, to the nearest power of two; else 0 */
+};
+
+/* How much had been covered by then. */
+struct moment {
+    double seconds;
+    uint64_t covered;
 };
 
 /* The work of one campaign or one shard. A merged folder has many. */
@@ -45,6 +52,7 @@ struct part {
     LIST(struct hit_count) hits;
     uint64_t covered; /* blocks and edges */
     LIST(struct yield) yields;
+    LIST(struct moment) timeline;
     /* A sweep has a part for each ratio, besides its own. */
     double ratio;
     bool analysed;
@@ -84,7 +92,7 @@ void record_free(struct record *record);
 /* Relative to the campaign folder. The caller frees it. */
 char *seed_record_path(const struct seed_record *seed);
 void seed_record_write(const struct seed_record *seed, struct database *database);
-/* Writes the part and the hit counts that it lists; others stay as they are. */
+/* Writes the part, and the hit counts and moments that it lists; others stay as they are. */
 void part_write(const struct part *part, struct database *database);
 void part_free(struct part *part);
 /* Adds it to what the part has. */

@@ -30,7 +30,9 @@ static const char *const migrations[] = {
     "CREATE TABLE arms (seed TEXT, arm INTEGER, finds INTEGER, tries INTEGER,"
     " PRIMARY KEY (seed, arm)) WITHOUT ROWID;"
     "CREATE TABLE yields (part TEXT, stage TEXT, runs INTEGER, seconds REAL, inputs INTEGER,"
-    " bugs INTEGER, PRIMARY KEY (part, stage)) WITHOUT ROWID;"
+    " bugs INTEGER, ratio REAL, PRIMARY KEY (part, stage, ratio)) WITHOUT ROWID;"
+    "CREATE TABLE timeline (part TEXT, seconds REAL, covered INTEGER,"
+    " PRIMARY KEY (part, seconds)) WITHOUT ROWID;"
     "CREATE TABLE files (digest TEXT PRIMARY KEY, name TEXT, harmless INTEGER) WITHOUT ROWID;",
 };
 

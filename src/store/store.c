@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/tunables.h"
+#include "store/map_file.h"
 #include "store/schema.h"
 
 #define DATABASE_NAME "campaign.db"
@@ -120,8 +121,8 @@ void store_close(struct store *store)
     database_close(&store->database);
     if (store->made_database) {
         AUTO_CLOSE int folder = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        static const char *const ours[] = {"seeds",  "bugs",        "hangs",  "out-of-memory",
-                                           "corpus", DATABASE_NAME, LOCK_NAME};
+        static const char *const ours[] = {"seeds",  "bugs", "hangs",       "out-of-memory",
+                                           "corpus", "maps", DATABASE_NAME, LOCK_NAME};
         for (size_t i = 0; folder >= 0 && i < COUNT_OF(ours); i++)
             file_remove_tree(folder, ours[i]);
         if (store->made_folder)
@@ -175,6 +176,15 @@ bool store_save_seed(struct store *store, const struct seed_record *seed,
 {
     AUTO_FREE char *path = seed_record_path(seed);
     return save(store, path, content, false, error);
+}
+
+bool store_save_map(struct store *store, const struct seed_record *seed,
+                    const struct dependence_map *map, struct error *error)
+{
+    AUTO_FREE char *path = text_format(MAPS_FOLDER "/%s", seed->digest);
+    AUTO_BUFFER content = {0};
+    map_file_encode(map, &content);
+    return save(store, path, &content, false, error);
 }
 
 bool store_read_seed(const char *folder, const struct seed_record *seed, struct buffer *out,

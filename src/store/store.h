@@ -1,6 +1,7 @@
 /* The campaign folder: one writer at a time, and any number of readers. */
 #pragma once
 
+#include "model/dependence.h"
 #include "store/database.h"
 #include "store/record.h"
 
@@ -37,5 +38,7 @@ bool store_has_seed(const struct store *store, const struct seed_record *seed);
 /* Not durable, as there may be thousands: whoever reads a seed checks its digest. */
 bool store_save_seed(struct store *store, const struct seed_record *seed,
                      const struct buffer *content, struct error *error);
+bool store_save_map(struct store *store, const struct seed_record *seed,
+                    const struct dependence_map *map, struct error *error);
 bool store_read_seed(const char *folder, const struct seed_record *seed, struct buffer *out,
                      struct error *error);

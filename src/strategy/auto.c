@@ -42,20 +42,25 @@ struct foray auto_choose(struct exploration *exploration, size_t most, struct rn
 }
 
 /* The rungs run from one flip to a few times the analysed number, by equal factors. */
-static uint64_t flips_on_rung(const struct foray *foray, struct rng *rng)
+static uint64_t flips_on_rung(const struct foray *foray, double along)
 {
     uint64_t bits = 8 * foray->member->bytes.size;
     uint64_t analysed = foray->guide ? foray->guide->flips : model_flips(bits, DEFAULT_RATIO);
     double top = fmin(fmin(fmax(LADDER_TOP * (double)analysed, RANGE_TOP_FLIPS), (double)bits / 2),
                       MOST_ANALYSED_FLIPS / 16);
-    return (uint64_t)pow(top, (foray->stage - STAGE_FLIPS + rng_unit(rng)) / RUNGS);
+    return (uint64_t)pow(top, (foray->stage - STAGE_FLIPS + along) / RUNGS);
+}
+
+double auto_ratio(const struct foray *foray)
+{
+    return (double)flips_on_rung(foray, 0.5) / (double)(8 * foray->member->bytes.size);
 }
 
 void auto_make(struct foray *foray, struct mutant *mutant, struct rng *rng)
 {
     const struct buffer *bytes = &foray->member->bytes;
     if (foray->stage >= STAGE_FLIPS) {
-        mutant_make(mutant, bytes->data, bytes->size, flips_on_rung(foray, rng), rng);
+        mutant_make(mutant, bytes->data, bytes->size, flips_on_rung(foray, rng_unit(rng)), rng);
         return;
     }
     mutant->seed = NULL;

@@ -26,6 +26,8 @@ struct foray {
 
 /* The corpus must not be empty. */
 struct foray auto_choose(struct exploration *exploration, size_t most, struct rng *rng);
+/* The ratio in the middle of the foray's rung. */
+double auto_ratio(const struct foray *foray);
 void auto_make(struct foray *foray, struct mutant *mutant, struct rng *rng);
 /* `finds` counts the inputs that reached new code. */
 void auto_learn(struct exploration *exploration, const struct foray *foray, double seconds,

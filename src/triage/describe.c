@@ -117,4 +117,6 @@ void describe_finding(struct finding *finding, struct cache *sources,
     finding->site =
         top ? text_format("%s+0x%" PRIx64, top->module, top->offset) : text_copy("unknown");
     finding->signature = make_signature(finding, diagnosis->kind);
+    finding->is_adrift = !diagnosis->smash_is_sure && !diagnosis->stack.reached_start &&
+                         finding->frames.count < HASHED_FRAMES;
 }

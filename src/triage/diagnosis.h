@@ -19,7 +19,8 @@ struct diagnosis {
     uint64_t watch; /* for NEED_CALLEE: where the overwritten return address was */
 
     int signal, status;
-    bool by_limit; /* the run was ended, and did not end itself */
+    bool smash_is_sure; /* the function blamed was seen to return through its spoiled frame */
+    bool by_limit;      /* the run was ended, and did not end itself */
     struct message message;
     bool is_32_bit;
     uint8_t instruction[STOP_CODE];

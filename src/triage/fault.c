@@ -16,6 +16,7 @@ void fault_blame_smash(struct diagnosis *diagnosis, size_t index)
 {
     stack_drop(&diagnosis->stack, index);
     diagnosis->kind = KIND_SMASHED_STACK;
+    diagnosis->smash_is_sure = true;
     diagnosis->identity = identity_of_functions(FINDING_CRASH, &diagnosis->stack, 1);
 }
 
@@ -138,6 +139,7 @@ static bool diagnose_smash(struct diagnosis *diagnosis, struct cache *images,
         !step_is_own(&stack->steps[stack->count - 1]))
         return false;
     fault_blame_smash(diagnosis, stack->count - 1);
+    diagnosis->smash_is_sure = false;
     return true;
 }
 

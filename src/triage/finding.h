@@ -35,7 +35,8 @@ struct finding {
     char *instruction; /* the one that faulted, or NULL */
     char *output;      /* the program's last lines */
     LIST(struct frame) frames; /* from the site outwards */
-    unsigned crashes, tries;   /* in fresh, plain processes */
+    bool is_adrift; /* its callers are lost, as when a smashed stack sends the program astray */
+    unsigned crashes, tries; /* in fresh, plain processes */
 };
 
 /* Lower is likely to be worse. */

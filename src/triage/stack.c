@@ -72,6 +72,7 @@ static bool follow_rule(struct walk *walk, const struct rule *rule, struct step 
                         struct stack *stack)
 {
     uint64_t base;
+    stack->reached_start = rule->is_outermost;
     if (rule->is_outermost || !rule_base(rule, walk->stop, &walk->registers, &base))
         return false;
     step->base = base;
@@ -135,6 +136,7 @@ void stack_unwind(struct stack *stack, struct cache *images, const struct stop *
     values[walk.machine.sp] = stop->sp;
     stack->count = 0;
     stack->end = STACK_OPEN;
+    stack->reached_start = false;
 
     size_t own = 0;
     for (size_t turn = 0; turn < UNWOUND_FRAMES; turn++) {

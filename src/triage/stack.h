@@ -22,6 +22,7 @@ struct stack {
         STACK_BAD_RETURN,  /* the last frame's return address has been overwritten */
         STACK_BAD_POINTER, /* its frame pointer leads out of the stack */
     } end;
+    bool reached_start; /* of its thread */
     size_t count;
     struct step steps[UNWOUND_FRAMES]; /* innermost first */
 };

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from planted import only, plain_run
-from support import wait_until
+from support import ROOT, wait_until
 
 BODY = bytes(range(100, 146)) + b"12 and a tail."
 SUM = sum(byte * 31 ** power for power, byte in enumerate(reversed(b"\1" + BODY))) % 2**32
@@ -85,6 +85,18 @@ def test_breakpoints_leave_data_in_code_alone(explore):
     outcome = explore("data-in-code", runs=2000, status=0, executor="fork")
     assert outcome.report["coverage"]
     outcome.assert_nothing_found()
+
+
+def test_strays_of_a_smashed_stack_are_no_new_bugs(fuzz, build):
+    """Every length of overflow is tried, so some change just a part of the saved frame."""
+    program = build(str(ROOT / "examples" / "imgview.c"), "-fno-stack-protector")
+    options = dict(i=ROOT / "examples" / "heart.img", r=None, runs=None)
+    fuzz.start(program, "@@", **options)
+    wait_until(lambda: fuzz.progress()["runs"] > 200000, "many overflows have been tried")
+    bugs = fuzz.progress()["bugs"]
+    smash = min(bug["found_after"] for bug in bugs if bug["kind"] == "smashed-stack")
+    later = [bug for bug in bugs if bug["found_after"] > smash and len(bug["frames"]) == 1]
+    assert [bug["kind"] for bug in later if bug["kind"] != "smashed-stack"] == []
 
 
 def test_says_when_it_is_blind(explore):

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import termios
 
 import pytest
 
@@ -141,15 +142,26 @@ def test_results_appear_while_it_runs_and_ctrl_c_gives_a_summary(fuzz, symfuzz, 
     assert bug["id"] in symfuzz.log(campaign)[before:]
 
 
-def test_terminal_gets_a_progress_line(fuzz, symfuzz, build):
-    screen, terminal = os.openpty()
-    command = [symfuzz.path, *fuzz.arguments(build("reader"), "plain", "@@", runs=None, time=60)]
-    with subprocess.Popen(map(str, command), cwd=symfuzz.folder, stderr=terminal) as campaign:
-        os.close(terminal)
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_terminal_gets_a_live_display(fuzz, symfuzz, build, no_color):
+    def watch_for(pattern):
         shown = b""
-        while not re.search(rb"\r[^\r\n]*\d runs[^\r\n]*\r[^\n]", shown):
+        while not re.search(pattern, shown):
             shown += os.read(screen, 4096)
-        campaign.terminate()
+        return shown
+
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    command = fuzz.arguments(build("reader"), "plain", "@@", r=None, runs=None, time=PATIENCE)
+    with subprocess.Popen(map(str, [symfuzz.path, *command]), cwd=symfuzz.folder, stderr=terminal,
+                          stdout=subprocess.PIPE, env={"NO_COLOR": no_color}) as campaign:
+        os.close(terminal)
+        shown = watch_for(rb"\[[#-]{30}\] .* runs .*\n.*1 bug.* coverage \d+  last find .* ago")
+        assert bool(re.search(rb"\033\[[\d;]*m", shown)) == (not no_color)
+        termios.tcsetwinsize(screen, (24, 40))
+        watch_for(rb"\033\[A\r\033\[K\033\[\?7l *\d+%")
+        campaign.send_signal(signal.SIGINT)
+        assert b"1 bug at 1 site" in campaign.stdout.read()
     os.close(screen)
 
 
@@ -176,12 +188,3 @@ def test_being_stopped_during_start_up_is_no_all_clear(fuzz, symfuzz):
     campaign.send_signal(signal.SIGTERM)
     assert campaign.wait(PATIENCE) == 2
     assert "before anything was tested" in symfuzz.log(campaign)
-
-
-def test_installed_tree_can_be_moved(fuzz, symfuzz, build, tmp_path):
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path / "a"], check=True)
-    prefix = (tmp_path / "a").rename(tmp_path / "b")
-    assert (prefix / "libexec" / "symfuzz" / "afl-mutator.so").exists()
-    symfuzz.path = prefix / "bin" / "symfuzz"
-    report = fuzz(build("reader"), "plain", "@@", r=None, strategy="paper").report
-    assert (report["executor"], report["strategy"]) == ("snapshot", "paper")

@@ -1,0 +1,106 @@
+#include "report/page.h"
+
+#include <string.h>
+
+#include "base/tunables.h"
+#include "report/json.h"
+#include "store/map_file.h"
+#include "store/store.h"
+
+#define EMBED(name, file)     \
+    extern const char name[]; \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection")
+
+EMBED(page_markup, "page.html");
+EMBED(page_style, "page.css");
+EMBED(page_script, "page.js");
+EMBED(page_plots, "plots.js");
+EMBED(page_hex, "hex.js");
+
+static json_t *base64(const struct buffer *bytes)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    AUTO_BUFFER text = {0};
+    buffer_resize(&text, (bytes->size + 2) / 3 * 4);
+    for (size_t at = 0, to = 0; at < bytes->size; at += 3) {
+        size_t count = LESSER(bytes->size - at, 3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)bytes->data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            text.data[to++] = (uint8_t)(i <= count ? digits[group >> (18 - 6 * i) & 63] : '=');
+    }
+    return json_string_nocheck(buffer_text(&text));
+}
+
+/* Returns whether there was room. */
+static bool add_map(json_t *maps, const char *name, double mean_dependence,
+                    const struct buffer *seed, const struct buffer *map, size_t *room)
+{
+    if (seed->size + map->size > *room)
+        return false;
+    *room -= seed->size + map->size;
+    uint64_t bits = 8 * seed->size;
+    double ratio = model_ratio(bits, mean_dependence);
+    json_array_append_new(maps, json_pack("{ss sf sf sI so so}", "name", name, "mean_dependence",
+                                          mean_dependence, "ratio", ratio, "flips",
+                                          (json_int_t)model_flips(bits, ratio), "seed",
+                                          base64(seed), "map", base64(map)));
+    return true;
+}
+
+/* The data sits in a script element, which only "<" could end. */
+static int append_data(const char *text, size_t size, void *out)
+{
+    for (const char *angle; (angle = memchr(text, '<', size)); text = angle + 1) {
+        buffer_append(out, text, (size_t)(angle - text));
+        buffer_printf(out, "\\u003c");
+        size -= (size_t)(angle + 1 - text);
+    }
+    buffer_append(out, text, size);
+    return 0;
+}
+
+static void write_page(json_t *data, struct buffer *out)
+{
+    const char *style = strstr(page_markup, "/*STYLE*/"), *slot = strstr(page_markup, "/*DATA*/");
+    const char *script = strstr(page_markup, "/*SCRIPT*/");
+    const char *after_style = style + strlen("/*STYLE*/"), *after_slot = slot + strlen("/*DATA*/");
+    buffer_printf(out, "%.*s%s%.*s", (int)(style - page_markup), page_markup, page_style,
+                  (int)(slot - after_style), after_style);
+    json_dump_callback(data, append_data, out, JSON_COMPACT | JSON_REAL_PRECISION(8));
+    buffer_printf(out, "%.*s%s%s%s%s", (int)(script - after_slot), after_slot, page_plots, page_hex,
+                  page_script, script + strlen("/*SCRIPT*/"));
+    json_decref(data);
+}
+
+void page_of_report(const struct report *report, struct buffer *out)
+{
+    json_t *maps = json_array();
+    size_t room = PAGE_MAP_BYTES, left_out = 0;
+    LIST_EACH (seed, &report->record.seeds) {
+        AUTO_FREE char *path = text_format(MAPS_FOLDER "/%s", seed->digest);
+        AUTO_BUFFER map = {0};
+        AUTO_BUFFER bytes = {0};
+        struct error absent;
+        if (seed->mean_dependence > 0 && store_read_file(report->folder, path, &map, &absent) &&
+            map_file_check(&map, seed->size))
+            left_out += seed->size > room ||
+                        !store_read_seed(report->folder, seed, &bytes, &absent) ||
+                        !add_map(maps, seed->name, seed->mean_dependence, &bytes, &map, &room);
+    }
+    write_page(json_pack("{so so sI}", "report", report_document(report), "maps", maps,
+                         "maps_left_out", (json_int_t)left_out),
+               out);
+}
+
+void page_of_analysis(const struct measurement *result, const char *name, const struct buffer *seed,
+                      struct buffer *out)
+{
+    json_t *maps = json_array();
+    AUTO_BUFFER map = {0};
+    size_t room = PAGE_MAP_BYTES;
+    map_file_encode(&result->analysis.map, &map);
+    bool left_out = !add_map(maps, name, result->mean_dependence, seed, &map, &room);
+    write_page(json_pack("{so si}", "maps", maps, "maps_left_out", left_out), out);
+}
