@@ -94,6 +94,8 @@ static enum verdict measure(struct candidate *candidate, struct error *error)
 
 static enum verdict keep(struct candidate *candidate, struct error *error)
 {
+    struct member *member = &candidate->member;
+    member->slowness = member->cost / candidate->worker->job->seeds.items[member->seed].cost;
     return expedition_keep(&candidate->worker->job->expedition, &candidate->member,
                            candidate->extension, candidate->reached.items, candidate->reached.count,
                            error)

@@ -40,6 +40,12 @@ struct member *corpus_any(const struct corpus *corpus, struct rng *rng)
     return corpus->members.items[rng_below(rng, corpus->members.count)];
 }
 
+/* Slow code has blocks to find like any other, and would fill the corpus with slow members. */
+static double fullness(const struct member *member)
+{
+    return (member->spent + member->cost) * fmax(1, member->slowness) / member->merit;
+}
+
 /* Members get time in proportion to their merit, so the cheap get the most runs, and the new get
  * theirs first. A few contestants are enough for that, however large the corpus. */
 struct member *corpus_choose(const struct corpus *corpus, struct rng *rng)
@@ -47,7 +53,7 @@ struct member *corpus_choose(const struct corpus *corpus, struct rng *rng)
     struct member *best = corpus_any(corpus, rng);
     for (int i = 1; i < CORPUS_CONTESTANTS; i++) {
         struct member *other = corpus_any(corpus, rng);
-        if (other->spent * best->merit < best->spent * other->merit)
+        if (fullness(other) < fullness(best))
             best = other;
     }
     return best;

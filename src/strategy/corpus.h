@@ -6,8 +6,9 @@
 /* It keeps its address. Its bytes, seed, cost and clues never change. */
 struct member {
     struct buffer bytes;
-    size_t seed; /* the index of the one that it descends from */
-    double cost; /* of one run */
+    size_t seed;     /* the index of the one that it descends from */
+    double cost;     /* of one run */
+    double slowness; /* its cost over its seed's */
     struct clues clues;
     double merit, spent;
     /* Its own, or that of an ancestor whose bytes lay in the same places, or NULL. */
