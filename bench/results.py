@@ -52,7 +52,7 @@ def triage(trial: Trial, times: dict[bytes, float]) -> list[Bug]:
     for index, content in enumerate(times):
         (trial.folder / "finds" / f"{index:07}{trial.program.seed.suffix}").write_bytes(content)
     trial.execute([BUILD / "symfuzz", "triage", "-i", "finds", "--seed", trial.program.seed,
-                   "-o", "triaged", "-j", 1, "--", *trial.program.argv])
+                   "-o", "triaged", "-j", 1, "--no-minimize", "--", *trial.program.argv])
     report = trial.report("triaged")
     if report["runs"] < len(times):
         raise trial.failure("symfuzz triage")

@@ -11,7 +11,7 @@ struct campaign_options {
     struct words inputs; /* files and folders: the seeds, or for triage the crashes */
     const char *seed;    /* for triage */
     const char *folder;
-    bool carry_over;
+    bool carry_over, no_minimize;
 
     double seconds;
     uint64_t runs, workers;

@@ -60,7 +60,7 @@ static enum verdict sift(struct worker *worker, struct error *error)
         if (verdict_halts(verdict))
             return verdict;
     }
-    return finds_minimize_all(worker, error);
+    return worker->job->options->no_minimize ? VERDICT_FINE : finds_minimize_all(worker, error);
 }
 
 static bool open_campaign(struct job *job, struct pile *pile, struct error *error)

@@ -18,6 +18,8 @@ const struct option options[] = {
     {"-i", TRIAGE, "PATH", value_add, CAMPAIGN(inputs),
      "a crashing file, or a fuzzer's output folder; may repeat"},
     {"--seed", TRIAGE, "FILE", value_text, CAMPAIGN(seed), "a valid file to minimize toward"},
+    {"--no-minimize", TRIAGE, NULL, value_switch, CAMPAIGN(no_minimize),
+     "only group them; the same command without this goes on"},
     {"-o", FUZZING | TRIAGE | MERGE, "DIR", value_text, CAMPAIGN(folder),
      "the campaign folder (default symfuzz-out)"},
     {"--time", FUZZ, "T", value_duration, CAMPAIGN(seconds),

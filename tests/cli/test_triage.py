@@ -124,3 +124,12 @@ def test_same_id_as_fuzzing_gives_and_known_bugs_pass(triage, fuzz, symfuzz, bui
     symfuzz.write("known", known.encode())
     report = triage({"x": armed(0)}, *command, options=("--known", "known"), status=0)
     assert only(report["bugs"])["id"] == known
+
+
+def test_minimizing_can_be_left_for_later(symfuzz, build):
+    symfuzz.write("crash.dat", b"some text and a ! in it")
+    for options, expected in ((["--no-minimize"], (False, 23)), ([], (True, 1))):
+        symfuzz("triage", "-i", "crash.dat", "-o", "out", *options,
+                "--", build("several"), "marker", "@@", status=1)
+        (bug,) = symfuzz.report()["bugs"]
+        assert (bug["minimized"], bug["size"]) == expected
