@@ -1,4 +1,6 @@
 /* Edits of numbers stored in binary. */
+#include <assert.h>
+
 #include "mutate/editor.h"
 
 enum {
@@ -7,6 +9,7 @@ enum {
 
 uint64_t editor_value(struct editor *editor, uint64_t old, size_t size)
 {
+    assert(size >= 1 && size <= 8);
     size_t bits = 8 * size;
     uint64_t nudge = editor_below(editor, 3) - 1;
     switch (editor_below(editor, size == 1 ? 14 : 10)) {

@@ -7,8 +7,8 @@
 #include "store/map_file.h"
 #include "store/store.h"
 
-#define EMBED(name, file)     \
-    extern const char name[]; \
+#define EMBED(name, file)      \
+    extern const char(name)[]; \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection")
 
 EMBED(page_markup, "page.html");

@@ -46,7 +46,7 @@ static void list_class(struct entry_list *list, const struct record *record,
 static void list_shards(struct report *report)
 {
     const struct part *parts = report->record.parts.items;
-    size_t count = report->record.parts.count;
+    size_t count = parts ? report->record.parts.count : 0;
     uint64_t expected = 1;
     for (size_t i = 0; i < count; i++) {
         bool last = i + 1 == count || strcmp(parts[i].family, parts[i + 1].family) != 0;

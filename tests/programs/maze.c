@@ -81,13 +81,14 @@ static void checksum(void)
 static void long_line(void)
 {
     static const int *volatile table[2] = {(int *)&progress, NULL};
-    progress = *table[size > 900];
+    progress = *table[size > 900]; // NOLINT(*NullDereference)
 }
 
 static void number(void)
 {
     static const int *volatile table[2] = {(int *)&progress, NULL};
-    progress = *table[strtoll((char *)data + 50, NULL, 10) == INT32_MAX];
+    progress =
+        *table[strtoll((char *)data + 50, NULL, 10) == INT32_MAX]; // NOLINT(*NullDereference)
 }
 
 /* Hand-written code that keeps a table and a constant among its instructions. The table's bytes

@@ -165,7 +165,7 @@ static void outside(void)
 {
     char path[PAGE] = "", text[64] = "";
     struct stat status = {0};
-    readlink("/proc/self/exe", path, sizeof path - 2);
+    see_result(readlink("/proc/self/exe", path, sizeof path - 2));
     const char *name = in[0] & 1   ? "/etc/passwd"
                        : in[0] & 2 ? path
                        : in[0] & 4 ? "/etc"
