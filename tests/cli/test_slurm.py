@@ -42,7 +42,8 @@ def test_requeued_shard_on_two_nodes_gives_the_bugs_of_a_local_campaign(
     wait_until(lambda: task in cluster.jobs("%i", states="pending"), "the shard is requeued")
     assert 0 < fuzz.progress(shards[0])["runs"] < 1000
     gate.touch()
-    cluster("scontrol", "update", f"JobId={task}", "StartTime=now")
+    # A job that starts again within the second of its requeue fails before its script runs.
+    cluster("scontrol", "update", f"JobId={task}", "StartTime=now+3")
 
     assert waiting.wait(PATIENCE) == 1, symfuzz.log(waiting)
     merged = symfuzz.report()
