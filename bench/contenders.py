@@ -1,12 +1,13 @@
 """The fuzzers that the evaluation compares. Each runs a trial and hands over what crashed."""
 
+import json
 import re
 import shlex
 import shutil
 import subprocess
-import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import fuzzers
 from cost import BUILD
@@ -57,16 +58,30 @@ class Symfuzz(Contender):
         self.options = ["--strategy", strategy, *(["-r", ratio] if ratio else []), *options]
 
     def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
-        start = time.time()
         rate = fuzzers.symfuzz(trial, "--rng-seed", number, *self.options)
         report = trial.report("out")
         if report["runs"] < (trial.runs or 1):
             raise trial.failure(self.name)
-        finds = []
-        for bug in report["bugs"]:
-            path = trial.folder / "out" / bug["original"]
-            finds.append(Find(path.stat().st_mtime - start, path.read_bytes()))
-        return Haul(rate, finds)
+        return Haul(rate, [
+            Find(bug["found_after"], (trial.folder / "out" / bug["original"]).read_bytes())
+            for bug in report["bugs"]])
+
+
+class Best(Contender):
+    """symfuzz at whichever fixed ratio found most in each program's sweep."""
+    counts_runs = True
+
+    def __init__(self, name: str, results: Path) -> None:
+        super().__init__(name)
+        self.results = results
+
+    def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
+        path = self.results / "sweeps" / f"{trial.program.name}.json"
+        if not path.exists():
+            raise SystemExit(f"best needs a sweep. Run: bench/sweeps.py -o {self.results} "
+                             f"--programs {trial.program.name}")
+        ratio = json.loads(path.read_text())["best"]["ratio"]
+        return Symfuzz(self.name, "fixed", str(ratio), []).run(trial, number, instrumented)
 
 
 class Zzuf(Contender):
@@ -151,13 +166,15 @@ def analyse(trial: Trial) -> float:
     return elapsed
 
 
-def parse(name: str) -> Contender:
+def parse(name: str, results: Path) -> Contender:
     """The first word names the fuzzer or strategy. Any others are options for it."""
     first, *options = shlex.split(name) or [""]
     kind, _, ratio = first.partition(":")
     if first.startswith("afl"):
         mode, *extras = first.split("+")
         return Afl(name, mode, extras, options)
+    if name == "best":
+        return Best(name, results)
     if kind != "zzuf":
         return Symfuzz(name, kind, ratio, options)
     if options:

@@ -70,7 +70,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
 
 def choose_contenders(options: argparse.Namespace) -> list[Contender]:
     names = dict.fromkeys(options.contenders or contenders.usual_names())
-    chosen = [contenders.parse(name) for name in names]
+    chosen = [contenders.parse(name, options.output) for name in names]
     if not options.runs:
         return chosen
     if options.contenders and not all(contender.counts_runs for contender in chosen):

@@ -5,6 +5,7 @@ evaluation uses.
 """
 
 import csv
+import os
 import shlex
 import shutil
 from collections.abc import Sequence
@@ -12,6 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
+# TeX's converters start a script to make each font that a mutant names, whatever MKTEXTFM says. It
+# takes a hundred times as long as their own run, so every fuzzer gets one that fails at once.
+SEARCH_PATH = f"{FOLDER / 'stubs'}:{os.environ['PATH']}"
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,8 @@ def read_table(name: str) -> list[Program]:
                 package=row["package"],
                 seed=FOLDER / "seeds" / row["sample"],
                 argv=tuple(shlex.split(row["command"])),
-                environment=dict(pair.split("=", 1) for pair in shlex.split(row["environment"])),
+                environment=dict((pair.split("=", 1) for pair in shlex.split(row["environment"])),
+                                 PATH=SEARCH_PATH),
                 driver=tuple(shlex.split(row.get("driver") or "")),
             )
             for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)

@@ -1,0 +1,63 @@
+#!/usr/bin/env python3
+"""The paper's ground truth: bugs against ratio for each program, and the bits that those bugs need.
+
+It adds sweeps/ to a folder of the evaluation, whose contender `best` takes its ratios from there.
+"""
+
+import argparse
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import programs
+from cost import BUILD
+from fuzzers import Trial, on_cores, trial_folder, usable_cores
+from programs import Program
+from results import write_whole
+
+RATIOS = ("-r", "0.0005:0.128", "--steps", 9, "--log")  # doubling, past the paper's highest best
+
+
+def digest(report: dict[str, Any], seconds: float, bit_counts: dict[str, int]) -> dict[str, Any]:
+    """Counts only: the whole report tells how to make each crashing input."""
+    most = max(point["bugs"] for point in report["points"])
+    best = [point for point in report["points"] if point["bugs"] == most]
+    return {"seconds": seconds, "bits": report["seeds"][0]["bits"],
+            "mean_dependence": report["seeds"][0]["mean_dependence"], "points": report["points"],
+            "analysed": report["analysed"], "best": best[len(best) // 2], "bit_counts": bit_counts}
+
+
+def sweep(trial: Trial) -> dict[str, Any]:
+    trial.execute(["sh", "-c", '"$@" > sweep.json', "sh", BUILD / "symfuzz", "sweep", "--json",
+                   "-i", trial.program.seed, "-o", "out", *RATIOS, "--time", trial.seconds, "-j", 1,
+                   "--rng-seed", 0, "--", *trial.program.argv])
+    if not (trial.folder / "sweep.json").stat().st_size:
+        raise trial.failure("symfuzz sweep")
+    counts = subprocess.run([BUILD / "symfuzz", "bit-counts", trial.folder / "out"],
+                            capture_output=True, text=True).stdout
+    rows = [line.split() for line in counts.splitlines() if line[:1].isdigit()]
+    return digest(json.loads((trial.folder / "sweep.json").read_text()), trial.seconds,
+                  {bits: int(bugs) for bits, bugs in rows})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the folder for results")
+    parser.add_argument("--programs", nargs="+", required=True, metavar="NAME")
+    parser.add_argument("--seconds", type=int, default=4, help="for each ratio (default 4)")
+    parser.add_argument("--cores", type=int, default=1, help="sweeps to run at once")
+    options = parser.parse_args()
+
+    def run(program: Program, core: int) -> None:
+        path = options.output / "sweeps" / f"{program.name}.json"
+        if not path.exists():
+            with trial_folder() as folder:
+                result = sweep(Trial(program, folder, options.seconds, (core,)))
+            write_whole(path, json.dumps(result) + "\n")
+
+    list(on_cores(run, programs.load(options.programs), usable_cores()[-options.cores:]))
+
+
+if __name__ == "__main__":
+    main()
