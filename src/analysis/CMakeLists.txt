@@ -1,6 +1,4 @@
-find_package(zydis REQUIRED)
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-symfuzz_library(analysis USES target model base LINKS Zydis::Zydis PkgConfig::LIBELF)
+symfuzz_library(analysis USES target code model base)
 target_sources(analysis PRIVATE ../tracer/sets.c)
 target_sources(analysis_sanitized PRIVATE ../tracer/sets.c)
 add_dependencies(analysis tracer)

@@ -17,15 +17,9 @@ struct ranked {
     const struct hint *hint;
 };
 
-/* Fit to be a table's key. */
-static uint64_t hash(const void *data, size_t size, uint64_t seed)
-{
-    return XXH3_64bits_withSeed(data, size, seed) >> 1;
-}
-
 static uint64_t hash_edit(const struct hint *hint, const void *value)
 {
-    return hash(value, hint->value_size, (uint64_t)hint->offset << 32 | hint->size);
+    return XXH3_64bits_withSeed(value, hint->value_size, (uint64_t)hint->offset << 32 | hint->size);
 }
 
 /* How often the key had been counted before. */
@@ -51,9 +45,9 @@ void candidates_add(struct candidates *candidates, struct hint hint, const void 
     if (count >= MOST_CANDIDATES || (hint.size == hint.value_size &&
                                      !memcmp(candidates->input + hint.offset, value, hint.size)))
         return;
-    uint64_t key = hash(&hint.site, sizeof hint.site, hash_edit(&hint, value));
+    uint64_t key = XXH3_64bits_withSeed(&hint.site, sizeof hint.site, hash_edit(&hint, value));
     if (table_get(&candidates->known, key, NULL) ||
-        count_up(&candidates->site_counts, hint.site >> 1) >=
+        count_up(&candidates->site_counts, hint.site) >=
             (count < MOST_CANDIDATES / 2 ? MOST_PER_SITE : MOST_PER_SITE_WHEN_SHORT))
         return;
     table_put(&candidates->known, key, 0);
@@ -79,9 +73,10 @@ static void sort_by_novelty(struct ranked *ranked, size_t count, const uint8_t *
     qsort(ranked, count, sizeof *ranked, by_rank);
     for (size_t i = 0; i < count; i++) {
         const struct hint *hint = ranked[i].hint;
-        ranked[i].rank =
-            count_up(&offsets, hash(&hint->offset, sizeof hint->offset, hint->site)) +
-            count_up(&contents, hash(values + hint->value_start, hint->value_size, hint->site));
+        ranked[i].rank = count_up(&offsets, XXH3_64bits_withSeed(&hint->offset, sizeof hint->offset,
+                                                                 hint->site)) +
+                         count_up(&contents, XXH3_64bits_withSeed(values + hint->value_start,
+                                                                  hint->value_size, hint->site));
     }
     qsort(ranked, count, sizeof *ranked, by_rank);
 }
@@ -95,7 +90,7 @@ static size_t share_out(struct ranked *ranked, size_t count)
     for (size_t i = 0; i < count; i++) {
         if (table_get(&edits, ranked[i].edit, NULL))
             continue;
-        ranked[i].rank = count_up(&sites, ranked[i].hint->site >> 1);
+        ranked[i].rank = count_up(&sites, ranked[i].hint->site);
         if (ranked[i].rank < HINTS_PER_SITE) {
             table_put(&edits, ranked[i].edit, 0);
             ranked[kept++] = ranked[i];

@@ -1,7 +1,7 @@
 /* Gathers hints in bounded memory, then chooses a fair share for each comparing site. */
 #pragma once
 
-#include "analysis/table.h"
+#include "base/table.h"
 #include "model/hints.h"
 
 enum {

@@ -59,7 +59,7 @@ static bool import_may_return(struct code *code, place slot, int depth)
     if (!code_import(code, slot, &name))
         return true;
     for (size_t i = 0; i < COUNT_OF(never); i++)
-        if (name == image_hash_name(never[i]))
+        if (name == table_key(never[i]))
             return false;
     return may_return(code, code_export(code, name), depth);
 }

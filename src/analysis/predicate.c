@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/table.h"
+#include "base/table.h"
 
 enum {
     RECENT_BITS = 16,    /* remembered updates: as many as stay in a processor's cache */

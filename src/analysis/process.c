@@ -15,12 +15,12 @@ enum {
 bool process_add_module(struct process *process, struct code *code)
 {
     struct buffer *payload = &process->payload;
-    struct mapped_image mapping;
+    struct mapped_file mapping;
     if (payload->size <= sizeof mapping.module || payload->size > sizeof mapping.module + PATH_MAX)
         return false;
     memcpy(&mapping.module, payload->data, sizeof mapping.module);
-    mapping.image =
-        code_add_image(code, buffer_text(payload) + sizeof mapping.module, mapping.module.inode);
+    mapping.file =
+        code_add_file(code, buffer_text(payload) + sizeof mapping.module, mapping.module.inode);
     if (process->mappings.count < MAX_MAPPINGS)
         *LIST_APPEND(&process->mappings) = mapping;
     table_free(&process->joins); /* it may have replaced other code */
@@ -66,11 +66,11 @@ uint64_t process_find_join(struct process *process, struct code *code, uint64_t 
     if (table_get(&process->joins, branch, &join))
         return join;
     for (size_t i = process->mappings.count; i--;) {
-        const struct mapped_image *mapping = &process->mappings.items[i];
+        const struct mapped_file *mapping = &process->mappings.items[i];
         uint64_t within = branch - mapping->module.start;
         if (within >= mapping->module.size)
             continue;
-        place from = code_locate(code, mapping->image, mapping->module.offset + within);
+        place from = code_locate(code, mapping->file, mapping->module.offset + within);
         place to = graph_find_join(code, from);
         join = to ? branch + (to - from) : 0;
         break;
@@ -83,10 +83,10 @@ uint64_t process_name_site(const struct process *process, const struct code *cod
 {
     uint64_t module = 0, offset = address;
     for (size_t i = process->mappings.count; i--;) {
-        const struct mapped_image *mapping = &process->mappings.items[i];
+        const struct mapped_file *mapping = &process->mappings.items[i];
         uint64_t within = address - mapping->module.start;
-        if (within < mapping->module.size && mapping->image < code->images.count) {
-            module = image_hash_name(file_base_name(code->images.items[mapping->image].path));
+        if (within < mapping->module.size && mapping->file < code->files.count) {
+            module = table_key(file_base_name(code->files.items[mapping->file].path));
             offset = mapping->module.offset + within;
             break;
         }
@@ -98,7 +98,7 @@ size_t process_memory(const struct process *process)
 {
     size_t memory = sizeof *process + process->payload.capacity + table_memory(&process->joins) +
                     process->sets.count * sizeof(set_id) +
-                    process->mappings.count * sizeof(struct mapped_image);
+                    process->mappings.count * sizeof(struct mapped_file);
     LIST_EACH (thread, &process->threads)
         memory += sizeof *thread + thread->regions.capacity * sizeof(struct region) +
                   thread->calls.capacity * sizeof(struct call);

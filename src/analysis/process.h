@@ -5,16 +5,16 @@
 #include "analysis/control.h"
 #include "tracer/protocol.h"
 
-struct mapped_image {
+struct mapped_file {
     struct trace_module module;
-    size_t image;
+    size_t file;
 };
 
 /* Empty when zeroed. */
 struct process {
     struct buffer payload;
     LIST(set_id) sets; /* the analysis's own number for each set that it has sent */
-    LIST(struct mapped_image) mappings;
+    LIST(struct mapped_file) mappings;
     struct table joins; /* by the branch's address in this process */
     LIST(struct control) threads;
     size_t thread;

@@ -31,10 +31,10 @@ static void fail(struct crew *crew, const struct error *error)
 
 struct place *worker_place(struct worker *worker, const struct identity *identity)
 {
-    struct place *place = id_table_get(&worker->by_id, identity->id);
+    struct place *place = table_find(&worker->by_id, table_key(identity->id));
     if (!place) {
         place = *LIST_APPEND(&worker->places) = memory_zeroed(1, sizeof *place);
-        id_table_put(&worker->by_id, identity->id, place);
+        table_keep(&worker->by_id, table_key(identity->id), place);
     }
     if (!place->tally)
         place->tally = ledger_find(&worker->job->ledger, identity->id);
@@ -62,7 +62,7 @@ static void *run_worker(void *argument)
     }
     free(worker.places.items);
     free(worker.work.hits.items);
-    id_table_free(&worker.by_id);
+    table_free(&worker.by_id);
     file_close(&claim);
     sem_post(&crew->ended);
     return NULL;

@@ -23,7 +23,7 @@ struct worker {
     void *shared; /* what crew_run was given */
     struct runner runner;
     struct work work;
-    struct id_table by_id;
+    struct table by_id;
     LIST(struct place *) places;
     double started, minimizing_time;
     uint64_t new_bugs;

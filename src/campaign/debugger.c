@@ -9,26 +9,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
-
-static bool lay_out(const struct program *program, const char *folder, struct error *error)
-{
-    LIST_EACH (fixture, &program->fixtures) {
-        AUTO_FREE char *source = text_format("%s/%s", program->home, fixture->name);
-        AUTO_FREE char *path = text_format("%s/%s", folder, fixture->name);
-        AUTO_FREE char *parent = text_format("%.*s.", (int)(file_base_name(path) - path), path);
-        AUTO_BUFFER content = {0};
-        if (!file_make_folder(fixture->kind == FIXTURE_FOLDER ? path : parent, error))
-            return false;
-        if (fixture->kind == FIXTURE_LINK && symlink(source, path) && errno != EEXIST)
-            return file_write_failed(path, error);
-        if (fixture->kind == FIXTURE_COPY &&
-            !(file_read(source, "the file", MAX_SEED_SIZE, &content, error) &&
-              file_save(path, content.data, content.size, false, error)))
-            return false;
-    }
-    return true;
-}
+#include "target/fixtures.h"
+#include "target/scratch.h"
 
 static bool is_script(const char *path)
 {
@@ -87,19 +69,17 @@ static bool run_in(const char *folder, const struct words *command, struct error
 
 bool debugger_run(const struct program *program, const struct input *input, struct error *error)
 {
-    const char *temporary = getenv("TMPDIR");
-    AUTO_FREE char *base = file_absolute(temporary && *temporary ? temporary : "/tmp");
-    AUTO_FREE char *folder = text_format("%s/gdb-symfuzz-XXXXXX", base);
-    if (!mkdtemp(folder))
-        return file_write_failed(folder, error);
+    CLEANUP(scratch_remove) struct scratch scratch = {0};
+    if (!scratch_make(&scratch, error))
+        return false;
+    const char *folder = scratch.path;
     AUTO_FREE char *path = program->input_name
                                ? text_format("%s/%s", folder, program->input_name)
                                : text_format("%s/input%s", folder, input->extension);
     AUTO_WORDS command = {0};
     build_command(&command, program, path);
-    bool done = lay_out(program, folder, error) &&
-                file_save(path, input->data, input->size, false, error) &&
-                run_in(folder, &command, error);
-    file_remove_tree(AT_FDCWD, folder);
-    return done;
+    if (!file_save(path, input->data, input->size, false, error))
+        return false;
+    fixtures_place(program, scratch.lock);
+    return run_in(folder, &command, error);
 }

@@ -14,8 +14,8 @@
 /* Returns whether the name is new. */
 static bool learn_name(struct expedition *expedition, const char *name)
 {
-    bool is_new = !id_table_get(&expedition->names, name);
-    id_table_put(&expedition->names, name, expedition);
+    bool is_new = !table_find(&expedition->names, table_key(name));
+    table_keep(&expedition->names, table_key(name), expedition);
     return is_new;
 }
 
@@ -56,7 +56,7 @@ void expedition_close(struct expedition *expedition)
         free(arrival->name);
     free(expedition->arrivals.items);
     free(expedition->corpus_folder);
-    id_table_free(&expedition->names);
+    table_free(&expedition->names);
     auto_free(&expedition->exploration);
     coverage_free(&expedition->coverage);
 }

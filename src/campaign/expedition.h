@@ -1,8 +1,8 @@
 /* What the workers of an `auto` campaign share. */
 #pragma once
 
+#include "base/table.h"
 #include "campaign/campaign.h"
-#include "campaign/id_table.h"
 #include "code/coverage.h"
 #include "strategy/auto.h"
 
@@ -21,7 +21,7 @@ struct expedition {
 
     pthread_mutex_t lock; /* guards the rest */
     struct exploration exploration;
-    struct id_table names;         /* of the files that have been run, or are about to be */
+    struct table names;            /* of the files that have been run, or are about to be */
     LIST(struct arrival) arrivals; /* those that are about to be */
     double next_sync;
     uint64_t drought; /* runs since one reached new code */

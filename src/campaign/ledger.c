@@ -80,7 +80,7 @@ void ledger_close(struct ledger *ledger)
     free(ledger->tallies.items);
     free(ledger->unminimized.items);
     free(ledger->judged.items);
-    id_table_free(&ledger->by_id);
+    table_free(&ledger->by_id);
     part_free(&ledger->part);
 }
 
@@ -140,14 +140,14 @@ bool ledger_finished(struct ledger *ledger)
 struct tally *ledger_find(struct ledger *ledger, const char *id)
 {
     COUNTING(ledger);
-    return id_table_get(&ledger->by_id, id);
+    return table_find(&ledger->by_id, table_key(id));
 }
 
 void ledger_alias(struct ledger *ledger, const char *id, struct tally *tally)
 {
     COUNTING(ledger);
-    if (!id_table_get(&ledger->by_id, id))
-        id_table_put(&ledger->by_id, id, tally);
+    if (!table_find(&ledger->by_id, table_key(id)))
+        table_keep(&ledger->by_id, table_key(id), tally);
 }
 
 struct tally *ledger_find_smash(struct ledger *ledger, uint64_t strays)
@@ -167,7 +167,7 @@ struct tally *ledger_add(struct ledger *ledger, const struct finding *finding)
     *LIST_APPEND(&ledger->tallies) = tally;
     if (!ledger->smash && !strcmp(finding->kind, "smashed-stack"))
         ledger->smash = tally;
-    id_table_put(&ledger->by_id, identity->id, tally);
+    table_keep(&ledger->by_id, table_key(identity->id), tally);
     ledger->progress.findings[identity->class]++;
     ledger->progress.last_find = clock_now() - ledger->origin;
     return tally;

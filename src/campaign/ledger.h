@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
+#include "base/table.h"
 #include "campaign/campaign.h"
-#include "campaign/id_table.h"
 #include "store/store.h"
 
 /* It keeps its address as long as the ledger is open. */
@@ -26,7 +26,7 @@ struct ledger {
     struct part part;
     uint64_t next_run;
     struct moment noted; /* the latest in the timeline */
-    struct id_table by_id;
+    struct table by_id;
     struct tally *smash; /* of the first smashed stack, if there is one */
     LIST(struct tally *) tallies;
     LIST(struct entry) unminimized;

@@ -32,9 +32,3 @@ enum verdict runner_judge(struct runner *runner, const struct input *input, cons
 /* Runs one input and judges it. */
 enum verdict runner_try(struct runner *runner, const struct input *input, enum executor executor,
                         double seconds, struct outcome *outcome, struct error *error);
-
-/* Whether the verdict leaves nothing to go on with. */
-static inline bool verdict_halts(enum verdict verdict)
-{
-    return verdict == VERDICT_CANCELLED || verdict == VERDICT_FAILED;
-}

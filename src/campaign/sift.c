@@ -11,7 +11,7 @@
 
 struct pile {
     struct words paths;
-    struct id_table judged; /* in earlier invocations, by digest */
+    struct table judged; /* in earlier invocations, by digest */
     const struct seed *seed;
     atomic_size_t next;
 };
@@ -33,7 +33,7 @@ static enum verdict judge_file(struct worker *worker, const char *path, struct e
     AUTO_FREE char *name = text_printable(path);
     struct judged_file file = {.name = name};
     names_digest(file.digest, bytes.data, bytes.size, path);
-    if (id_table_get(&pile->judged, file.digest))
+    if (table_find(&pile->judged, table_key(file.digest)))
         return VERDICT_FINE;
 
     struct runner *runner = &worker->runner;
@@ -91,7 +91,7 @@ static bool open_campaign(struct job *job, struct pile *pile, struct error *erro
     /* What was harmless to another build may not be to this one. */
     LIST_EACH (file, &job->record.files)
         if (job->unchanged || !file->harmless)
-            id_table_put(&pile->judged, file->digest, file);
+            table_keep(&pile->judged, table_key(file->digest), file);
     job->exact = true;
     job_open_ledger(job, UINT64_MAX);
     return true;
@@ -118,6 +118,6 @@ bool campaign_triage(const struct campaign_options *options, const struct observ
     struct pile pile = {0};
     bool done = open_campaign(&job, &pile, error) && run_campaign(&job, &pile, error);
     words_free(&pile.paths);
-    id_table_free(&pile.judged);
+    table_free(&pile.judged);
     return done;
 }

@@ -96,14 +96,14 @@ static bool prepare(const char *folder, struct error *error)
     return true;
 }
 
-struct job {
+struct submission {
     const char *name, *log; /* the log is an sbatch pattern */
     const char *script;
     const char *option; /* outranks the user's own */
 };
 
-static bool submit(const struct slurm_request *request, const char *folder, const struct job *job,
-                   uint64_t *number, struct error *error)
+static bool submit(const struct slurm_request *request, const char *folder,
+                   const struct submission *job, uint64_t *number, struct error *error)
 {
     AUTO_FREE char *script_name = text_format("%s.sh", job->name);
     AUTO_FREE char *pattern = text_replace(folder, "%", "%%");
@@ -124,8 +124,8 @@ static bool submit_merge(const struct slurm_request *request, const char *folder
 {
     AUTO_FREE char *script = slurm_merge_script(request);
     AUTO_FREE char *after = text_format("--dependency=afterany:%" PRIu64, jobs->array);
-    if (!submit(request, folder, &(struct job){"merge", "merge", script, after}, &jobs->merge,
-                error))
+    if (!submit(request, folder, &(struct submission){"merge", "merge", script, after},
+                &jobs->merge, error))
         return false;
     AUTO_FREE char *numbers = text_format("%" PRIu64 "\n%" PRIu64 "\n", jobs->array, jobs->merge);
     return save(folder, JOBS_NAME, numbers, error);
@@ -149,7 +149,8 @@ bool slurm_submit(const struct slurm_request *request, struct slurm_jobs *jobs, 
     AUTO_FREE char *script = slurm_shard_script(request);
     AUTO_FREE char *array = text_format("--array=1-%" PRIu64, request->shards);
     if (!check_campaign(request->campaign, error) || !prepare(folder, error) ||
-        !submit(request, folder, &(struct job){"shard", "%a", script, array}, &jobs->array, error))
+        !submit(request, folder, &(struct submission){"shard", "%a", script, array}, &jobs->array,
+                error))
         return false;
     if (submit_merge(request, folder, jobs, error))
         return true;

@@ -3,8 +3,13 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
+
+enum {
+    PAGE = 4096
+};
 
 static void read_segments(struct binary *binary)
 {
@@ -12,10 +17,13 @@ static void read_segments(struct binary *binary)
     const uint8_t *file = (const uint8_t *)elf_rawfile(binary->elf, &size);
     if (!file || elf_getphdrnum(binary->elf, &count))
         return;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, loads = 0; i < count; i++) {
         GElf_Phdr header;
-        if (gelf_getphdr(binary->elf, (int)i, &header) && header.p_type == PT_LOAD &&
-            header.p_offset <= size && header.p_filesz <= size - header.p_offset &&
+        if (!gelf_getphdr(binary->elf, (int)i, &header) || header.p_type != PT_LOAD)
+            continue;
+        if (!loads++)
+            binary->first_address = header.p_vaddr / PAGE * PAGE;
+        if (header.p_offset <= size && header.p_filesz <= size - header.p_offset &&
             !((header.p_vaddr | header.p_filesz) >> 31))
             *LIST_APPEND(&binary->segments) =
                 (struct segment){header.p_vaddr, header.p_filesz, file + header.p_offset,
@@ -23,16 +31,28 @@ static void read_segments(struct binary *binary)
     }
 }
 
-void binary_open(struct binary *binary, const char *path)
+/* A mapping's name may be that of a device, or no path at all. */
+static Elf *open_elf(const char *path, GElf_Ehdr *header)
 {
-    *binary = (struct binary){0};
+    struct stat status;
+    if (path[0] != '/' || stat(path, &status) || !S_ISREG(status.st_mode))
+        return NULL;
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     elf_version(EV_CURRENT);
-    binary->elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    if (elf && !elf_cntl(elf, ELF_C_FDREAD) && gelf_getehdr(elf, header))
+        return elf;
+    elf_end(elf);
+    return NULL;
+}
+
+void binary_open(struct binary *binary, const char *path)
+{
     GElf_Ehdr header;
-    if (!binary->elf || elf_cntl(binary->elf, ELF_C_FDREAD) ||
-        !gelf_getehdr(binary->elf, &header) || header.e_machine != EM_X86_64)
+    *binary = (struct binary){.elf = open_elf(path, &header)};
+    if (!binary->elf)
         return;
+    binary->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
     binary->is_fixed = header.e_type == ET_EXEC;
     read_segments(binary);
     functions_read(&binary->functions, binary->elf);

@@ -1,5 +1,5 @@
-/* A 64-bit executable or library, as it lies in its file. The file is untrusted. Addresses are the
- * file's own. */
+/* An executable or library, as it lies in its file. The file is untrusted. Addresses are the file's
+ * own, and segments past 2 GB are left out. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,11 +12,13 @@ struct segment {
     bool is_code;
 };
 
-/* One that cannot be read has no segments and no functions. */
+/* One that cannot be read has no `elf`, no segments and no functions. */
 struct binary {
     Elf *elf;
     LIST(struct segment) segments; /* ascending */
     struct functions functions;
+    uint64_t first_address; /* of the page at which it is loaded */
+    bool is_32_bit;
     bool is_fixed; /* it is loaded at its own addresses, so its code may hold them as numbers */
 };
 

@@ -15,7 +15,8 @@ static struct covered_module *read_module(struct coverage *coverage, const char 
     size_t size = 0;
     LIST_EACH (function, &module->binary.functions.extents)
         size += function->size;
-    if (!coverage->code_size || coverage->code_size + size <= COVERED_CODE) {
+    if (!module->binary.is_32_bit &&
+        (!coverage->code_size || coverage->code_size + size <= COVERED_CODE)) {
         coverage->code_size += size;
         points_find(&module->points, &module->binary, coverage->with_edges);
     }

@@ -56,6 +56,17 @@ static const char *parse_row(const struct words *fields, bool reversed, struct b
     return row->crashes > UINT32_MAX ? "has too large a count of crashes" : NULL;
 }
 
+/* What a spreadsheet saves for a cell that it could not work out. It would pass for a comment. */
+static bool has_failed_cell(const char *whole_line)
+{
+    static const char *const marks[] = {"#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?"};
+    const char *comment = strchr(whole_line, '#');
+    for (size_t i = 0; comment && i < COUNT_OF(marks); i++)
+        if (text_starts_with(comment, marks[i]))
+            return true;
+    return false;
+}
+
 static int compare_bits(const void *left, const void *right)
 {
     const struct bit_count *a = left, *b = right;
@@ -80,11 +91,14 @@ bool bit_counts_parse(struct bit_counts *counts, const char *name, const void *t
 {
     *counts = (struct bit_counts){0};
     AUTO_WORDS lines = {0};
+    AUTO_WORDS whole = {0};
     text_split_lines(&lines, text, size);
+    text_split_whole_lines(&whole, text, size);
     bool reversed = false; /* the header puts the bits second */
     for (size_t i = 0, rows = 0; i < lines.count; i++) {
         AUTO_WORDS fields = {0};
-        split_fields(&fields, lines.items[i]);
+        const char *line = (has_failed_cell(whole.items[i]) ? whole : lines).items[i];
+        split_fields(&fields, line);
         if (!fields.count)
             continue;
         if (rows++ == 0 && is_header(&fields)) {
@@ -96,8 +110,7 @@ bool bit_counts_parse(struct bit_counts *counts, const char *name, const void *t
         const char *fault = parse_row(&fields, reversed, &row);
         if (fault) {
             bit_counts_free(counts);
-            return FAIL(error, "line %zu of %s %s: %.60s\n" REMEDY, i + 1, name, fault,
-                        lines.items[i]);
+            return FAIL(error, "line %zu of %s %s: %.60s\n" REMEDY, i + 1, name, fault, line);
         }
         if (row.crashes)
             *LIST_APPEND(counts) = row;

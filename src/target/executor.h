@@ -4,7 +4,7 @@
 #include "target/follow.h"
 
 /* One executor's processes, for inputs of one file extension, with coverage or without. */
-struct runner {
+struct engine {
     enum executor executor;
     char *extension;
     struct coverage *coverage;
@@ -24,12 +24,12 @@ enum attempt {
     ATTEMPT_RAN,      /* `count` is now how many */
     ATTEMPT_DECLINED, /* the first input needs a slower executor */
     ATTEMPT_REFUSED,  /* so does the program; the error says why */
-    ATTEMPT_FAILED    /* the runner is broken; the error says why */
+    ATTEMPT_FAILED    /* the engine is broken; the error says why */
 };
 
 struct executor_methods {
-    enum attempt (*run)(struct runner *runner, struct batch *batch, struct error *error);
-    void (*close)(struct runner *runner); /* may be NULL */
+    enum attempt (*run)(struct engine *engine, struct batch *batch, struct error *error);
+    void (*close)(struct engine *engine); /* may be NULL */
 };
 
 extern const struct executor_methods spawn_methods, fork_methods, snapshot_methods;

@@ -1,7 +1,12 @@
 #include "target/fixtures.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/tunables.h"
 
 /* The type of the user's file of that name, or 0 if there is none. */
 static mode_t type_at_home(const struct program *program, const char *name)
@@ -41,9 +46,7 @@ static bool provide_to_read(struct program *program, const char *path)
         end += strcspn(end, "/");
         AUTO_FREE char *part = text_format("%.*s", (int)(end - path), path);
         const struct fixture *fixture = find(program, part);
-        bool holds_input = program->input_name && text_starts_with(program->input_name, part) &&
-                           program->input_name[strlen(part)] == '/';
-        if (!*end || (!holds_input && (!fixture || fixture->kind != FIXTURE_FOLDER)))
+        if (!*end || !fixture || fixture->kind != FIXTURE_FOLDER)
             return provide(program, part, FIXTURE_LINK);
     }
 }
@@ -72,6 +75,27 @@ bool fixtures_learn(struct program *program, const struct file_needs *needs)
         if (!words_contain(&needs->made, *path))
             learned |= provide_to_read(program, *path);
     return learned;
+}
+
+static bool place(int folder, const char *home, const struct fixture *fixture)
+{
+    AUTO_FREE char *source = text_format("%s/%s", home, fixture->name);
+    if (fixture->kind == FIXTURE_LINK)
+        return !symlinkat(source, folder, fixture->name);
+    if (fixture->kind == FIXTURE_FOLDER)
+        return !mkdirat(folder, fixture->name, 0755);
+    AUTO_BUFFER content = {0};
+    if (!file_read_at(AT_FDCWD, source, MAX_SEED_SIZE, &content))
+        return false;
+    AUTO_CLOSE int fd =
+        openat(folder, fixture->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return fd >= 0 && file_write_all(fd, content.data, content.size, 0);
+}
+
+void fixtures_place(const struct program *program, int folder)
+{
+    LIST_EACH (fixture, &program->fixtures)
+        place(folder, program->home, fixture);
 }
 
 void file_needs_free(struct file_needs *needs)

@@ -1,4 +1,4 @@
-/* Works out which of the user's files a run needs in its own folder. */
+/* The user's files that a run needs in its own folder. */
 #pragma once
 
 #include "target/program.h"
@@ -12,4 +12,6 @@ struct file_needs {
 
 /* Returns whether the program's fixtures changed. */
 bool fixtures_learn(struct program *program, const struct file_needs *needs);
+/* Puts them in a folder. One that cannot be placed is left for the program to miss. */
+void fixtures_place(const struct program *program, int folder);
 void file_needs_free(struct file_needs *needs);

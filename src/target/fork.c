@@ -3,19 +3,19 @@
 
 #include "target/template.h"
 
-static enum attempt fork_run(struct runner *runner, struct batch *batch, struct error *error)
+static enum attempt fork_run(struct engine *engine, struct batch *batch, struct error *error)
 {
-    struct template *template = runner->state;
+    struct template *template = engine->state;
     if (!template) {
-        runner->state = template = memory_zeroed(1, sizeof *template);
-        enum attempt attempt = template_open(template, runner, batch, error);
+        engine->state = template = memory_zeroed(1, sizeof *template);
+        enum attempt attempt = template_open(template, engine, batch, error);
         if (attempt != ATTEMPT_RAN)
             return attempt;
     }
-    if (!sandbox_prepare(&runner->sandbox, batch->inputs, error))
+    if (!sandbox_prepare(&engine->sandbox, batch->inputs, error))
         return ATTEMPT_FAILED;
     traps_begin_run(&template->traps, 0, batch->options);
-    struct following following = {.sandbox = &runner->sandbox,
+    struct following following = {.sandbox = &engine->sandbox,
                                   .options = batch->options,
                                   .root = template_copy(template, error),
                                   .original = template->pid,
@@ -23,17 +23,17 @@ static enum attempt fork_run(struct runner *runner, struct batch *batch, struct 
                                   .traps = &template->traps};
     if (!following.root)
         return ATTEMPT_FAILED;
-    follow(runner->follower, &following, batch->runs);
+    follow(engine->follower, &following, batch->runs);
     traps_end_run(&template->traps, 0, batch->runs);
     batch->count = 1;
     return ATTEMPT_RAN;
 }
 
-static void fork_close(struct runner *runner)
+static void fork_close(struct engine *engine)
 {
-    if (runner->state)
-        template_close(runner->state);
-    free(runner->state);
+    if (engine->state)
+        template_close(engine->state);
+    free(engine->state);
 }
 
 const struct executor_methods fork_methods = {fork_run, fork_close};

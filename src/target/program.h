@@ -18,7 +18,7 @@ struct program {
     struct words command;  /* as typed; "@@" stands for the input file */
     char *path;            /* of the executable, from the root */
     char *home;            /* the user's folder, where the command was typed */
-    char *input_name;      /* a fixed name for the input, or NULL */
+    char *input_name;      /* a fixed name for the input, with no folder, or NULL */
     struct words writable; /* paths outside its folder that a run may write */
     LIST(struct fixture) fixtures;
     bool crash_exit[256]; /* exit statuses that count as crashes */

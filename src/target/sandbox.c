@@ -12,6 +12,7 @@
 
 #include "launcher/protocol.h"
 #include "target/command.h"
+#include "target/fixtures.h"
 #include "target/tracee.h"
 #include "target/tunables.h"
 
@@ -120,39 +121,11 @@ static bool meet_launcher(struct sandbox *sandbox, struct error *error)
            failed_to("open the program's folder", error);
 }
 
-static void make_parents(int folder, const char *name)
-{
-    for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
-        AUTO_FREE char *parent = text_format("%.*s", (int)(slash - name), name);
-        mkdirat(folder, parent, 0755);
-    }
-}
-
-/* One that cannot be placed is left for the program to miss. */
-static bool place_fixture(int folder, const char *home, const struct fixture *fixture)
-{
-    AUTO_FREE char *source = text_format("%s/%s", home, fixture->name);
-    if (fixture->kind == FIXTURE_LINK)
-        return !symlinkat(source, folder, fixture->name);
-    if (fixture->kind == FIXTURE_FOLDER)
-        return !mkdirat(folder, fixture->name, 0755);
-    AUTO_BUFFER content = {0};
-    if (!file_read_at(AT_FDCWD, source, MAX_SEED_SIZE, &content))
-        return false;
-    AUTO_CLOSE int fd =
-        openat(folder, fixture->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    return fd >= 0 && file_write_all(fd, content.data, content.size, 0);
-}
-
 static bool furnish(struct sandbox *sandbox, struct error *error)
 {
-    const struct program *program = sandbox->setup->program;
-    if (sandbox->input.name)
-        make_parents(sandbox->folder.fd, sandbox->input.name);
     if (!input_file_write(&sandbox->input, &(struct input){0}))
         return failed_to("write the input", error);
-    LIST_EACH (fixture, &program->fixtures)
-        place_fixture(sandbox->folder.fd, program->home, fixture);
+    fixtures_place(sandbox->setup->program, sandbox->folder.fd);
     return sandbox_record(sandbox, error);
 }
 
@@ -165,11 +138,6 @@ bool sandbox_open(struct sandbox *sandbox, const struct target_setup *setup, con
                                 .output = -1,
                                 .control = -1};
     const char *name = setup->program->input_name;
-    if (name && (!*name || *name == '/' || text_starts_with(name, "../") || strstr(name, "/../")))
-        return FAIL(error,
-                    "the input's name, %s, leads out of the program's folder.\n"
-                    "Give --input-name a name such as data.cfg.",
-                    name);
     if (!program_reads_stdin(setup->program))
         sandbox->input.name = name ? text_copy(name) : text_format("input%s", extension);
     if (!scratch_make(&sandbox->scratch, error) ||

@@ -5,7 +5,7 @@
 
 struct scratch {
     char *path; /* NULL if there is none */
-    int lock;   /* held while the folder is in use */
+    int lock;   /* the folder, open and locked while it is in use */
 };
 
 bool scratch_make(struct scratch *scratch, struct error *error);

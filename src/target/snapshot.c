@@ -22,27 +22,27 @@ struct snapshot {
     uint64_t ran, declined;
 };
 
-static enum attempt open_snapshot(struct runner *runner, const struct batch *batch,
+static enum attempt open_snapshot(struct engine *engine, const struct batch *batch,
                                   struct error *error)
 {
-    const struct program *program = runner->sandbox.setup->program;
+    const struct program *program = engine->sandbox.setup->program;
     if (program->sanitized || program->windowed) {
         error_format(error, program->sanitized
                                 ? "a sanitizer's shadow memory is too large to put back"
                                 : "its windows cannot be put back");
         return ATTEMPT_REFUSED;
     }
-    struct snapshot *snapshot = runner->state = memory_zeroed(1, sizeof *snapshot);
+    struct snapshot *snapshot = engine->state = memory_zeroed(1, sizeof *snapshot);
     snapshot->timeout_gap = 1;
-    enum attempt attempt = template_open(&snapshot->template, runner, batch, error);
+    enum attempt attempt = template_open(&snapshot->template, engine, batch, error);
     if (attempt == ATTEMPT_RAN)
         capture_layout(&snapshot->usual, snapshot->template.pid);
     return attempt;
 }
 
-static void snapshot_close(struct runner *runner)
+static void snapshot_close(struct engine *engine)
 {
-    struct snapshot *snapshot = runner->state;
+    struct snapshot *snapshot = engine->state;
     if (!snapshot)
         return;
     implant_close(&snapshot->implant);
@@ -136,19 +136,19 @@ static enum attempt decline(struct snapshot *snapshot, const struct shift *shift
     return ATTEMPT_REFUSED;
 }
 
-static enum attempt snapshot_run(struct runner *runner, struct batch *batch, struct error *error)
+static enum attempt snapshot_run(struct engine *engine, struct batch *batch, struct error *error)
 {
-    enum attempt opened = runner->state ? ATTEMPT_RAN : open_snapshot(runner, batch, error);
+    enum attempt opened = engine->state ? ATTEMPT_RAN : open_snapshot(engine, batch, error);
     if (opened != ATTEMPT_RAN)
         return opened;
-    struct snapshot *snapshot = runner->state;
+    struct snapshot *snapshot = engine->state;
     struct implant *implant = &snapshot->implant;
     double now = clock_now();
     if (!implant->pid || now - snapshot->born > SNAPSHOT_LIFETIME) {
         implant_close(implant);
         snapshot->born = now;
         snapshot->held.base = NULL;
-        if (!implant_open(implant, &snapshot->template, &runner->sandbox, error))
+        if (!implant_open(implant, &snapshot->template, &engine->sandbox, error))
             return ATTEMPT_FAILED;
     }
 
@@ -159,7 +159,7 @@ static enum attempt snapshot_run(struct runner *runner, struct batch *batch, str
                           .traps = traps,
                           .layout = &snapshot->usual.layout,
                           .options = batch->options,
-                          .stop = runner->sandbox.setup->stop};
+                          .stop = engine->sandbox.setup->stop};
     shift_watch(&shift);
     size_t count = shift.finished;
     for (size_t i = 0; i < count; i++)

@@ -2,19 +2,19 @@
 #include "launcher/protocol.h"
 #include "target/executor.h"
 
-static enum attempt spawn_run(struct runner *runner, struct batch *batch, struct error *error)
+static enum attempt spawn_run(struct engine *engine, struct batch *batch, struct error *error)
 {
     const struct run_options *options = batch->options;
     unsigned flags = (options->plain ? LAUNCH_RANDOM_ADDRESSES | LAUNCH_LAZY_BINDING : 0) |
                      (options->keep_stdout ? LAUNCH_KEEP_STDOUT : 0);
-    if (!sandbox_prepare(&runner->sandbox, batch->inputs, error))
+    if (!sandbox_prepare(&engine->sandbox, batch->inputs, error))
         return ATTEMPT_FAILED;
-    struct following following = {.sandbox = &runner->sandbox,
+    struct following following = {.sandbox = &engine->sandbox,
                                   .options = options,
-                                  .root = sandbox_launch(&runner->sandbox, flags, error)};
+                                  .root = sandbox_launch(&engine->sandbox, flags, error)};
     if (!following.root)
         return ATTEMPT_FAILED;
-    follow(runner->follower, &following, batch->runs);
+    follow(engine->follower, &following, batch->runs);
     batch->count = 1;
     return ATTEMPT_RAN;
 }

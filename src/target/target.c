@@ -14,9 +14,9 @@ static const struct executor_methods *const methods[EXECUTOR_COUNT] = {
 struct target {
     struct target_setup setup;
     struct follower follower;
-    struct runner *runners[EXECUTOR_COUNT][RUNNERS_PER_EXECUTOR]; /* latest used first */
+    struct engine *engines[EXECUTOR_COUNT][ENGINES_PER_EXECUTOR]; /* latest used first */
     char *refusals[EXECUTOR_COUNT];
-    struct runner *latest;
+    struct engine *latest;
 };
 
 struct target *target_open(const struct target_setup *setup)
@@ -28,25 +28,25 @@ struct target *target_open(const struct target_setup *setup)
     return target;
 }
 
-static void close_runner(struct target *target, struct runner **slot)
+static void close_engine(struct target *target, struct engine **slot)
 {
-    struct runner *runner = *slot;
-    if (!runner)
+    struct engine *engine = *slot;
+    if (!engine)
         return;
-    if (methods[runner->executor]->close)
-        methods[runner->executor]->close(runner);
-    sandbox_close(&runner->sandbox);
-    if (target->latest == runner)
+    if (methods[engine->executor]->close)
+        methods[engine->executor]->close(engine);
+    sandbox_close(&engine->sandbox);
+    if (target->latest == engine)
         target->latest = NULL;
-    free(runner->extension);
-    free(runner);
+    free(engine->extension);
+    free(engine);
     *slot = NULL;
 }
 
-static void close_runners(struct target *target, enum executor executor)
+static void close_engines(struct target *target, enum executor executor)
 {
-    for (size_t i = 0; i < RUNNERS_PER_EXECUTOR; i++)
-        close_runner(target, &target->runners[executor][i]);
+    for (size_t i = 0; i < ENGINES_PER_EXECUTOR; i++)
+        close_engine(target, &target->engines[executor][i]);
 }
 
 void target_close(struct target *target)
@@ -54,7 +54,7 @@ void target_close(struct target *target)
     if (!target)
         return;
     for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++) {
-        close_runners(target, executor);
+        close_engines(target, executor);
         free(target->refusals[executor]);
     }
     follower_close(&target->follower);
@@ -67,33 +67,33 @@ static const char *extension_of(const struct target *target, const struct input 
     return input->extension && !target->setup.program->input_name ? input->extension : "";
 }
 
-static bool suits(const struct runner *runner, const char *extension,
+static bool suits(const struct engine *engine, const char *extension,
                   const struct coverage *coverage)
 {
-    return !strcmp(runner->extension, extension) && runner->coverage == coverage;
+    return !strcmp(engine->extension, extension) && engine->coverage == coverage;
 }
 
-/* Leaves the runner first in its row, even one that failed to open. */
-static bool choose_runner(struct target *target, enum executor executor, const char *extension,
+/* Leaves the engine first in its row, even one that failed to open. */
+static bool choose_engine(struct target *target, enum executor executor, const char *extension,
                           struct coverage *coverage, struct error *error)
 {
-    struct runner **row = target->runners[executor];
+    struct engine **row = target->engines[executor];
     size_t at = 0;
-    while (at < RUNNERS_PER_EXECUTOR - 1 && row[at] && !suits(row[at], extension, coverage))
+    while (at < ENGINES_PER_EXECUTOR - 1 && row[at] && !suits(row[at], extension, coverage))
         at++;
     if (row[at] && !suits(row[at], extension, coverage))
-        close_runner(target, &row[at]);
-    struct runner *runner = row[at];
+        close_engine(target, &row[at]);
+    struct engine *engine = row[at];
     memmove(row + 1, row, at * sizeof *row);
-    row[0] = runner;
-    if (runner)
+    row[0] = engine;
+    if (engine)
         return true;
-    row[0] = runner = memory_zeroed(1, sizeof *runner);
-    runner->executor = executor;
-    runner->extension = text_copy(extension);
-    runner->coverage = coverage;
-    runner->follower = &target->follower;
-    return sandbox_open(&runner->sandbox, &target->setup, extension, error);
+    row[0] = engine = memory_zeroed(1, sizeof *engine);
+    engine->executor = executor;
+    engine->extension = text_copy(extension);
+    engine->coverage = coverage;
+    engine->follower = &target->follower;
+    return sandbox_open(&engine->sandbox, &target->setup, extension, error);
 }
 
 static bool is_stopping(const struct target *target)
@@ -106,17 +106,17 @@ static enum attempt attempt_with(struct target *target, enum executor executor, 
 {
     const char *extension = extension_of(target, batch->inputs);
     struct coverage *coverage = executor == EXECUTOR_SPAWN ? NULL : batch->options->coverage;
-    struct runner **runner = &target->runners[executor][0];
-    /* A run, or something outside, may have broken the runner. A new one gets one more try. */
+    struct engine **engine = &target->engines[executor][0];
+    /* A run, or something outside, may have broken the engine. A new one gets one more try. */
     for (int tries = 0; tries < 2 && !is_stopping(target); tries++) {
         enum attempt attempt = ATTEMPT_FAILED;
-        if (choose_runner(target, executor, extension, coverage, error)) {
-            target->latest = *runner;
-            attempt = methods[executor]->run(*runner, batch, error);
+        if (choose_engine(target, executor, extension, coverage, error)) {
+            target->latest = *engine;
+            attempt = methods[executor]->run(*engine, batch, error);
         }
         if (attempt != ATTEMPT_FAILED)
             return attempt;
-        close_runner(target, runner);
+        close_engine(target, engine);
     }
     if (!is_stopping(target))
         return executor == EXECUTOR_SPAWN ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
@@ -149,7 +149,7 @@ size_t target_run_batch(struct target *target, const struct input *inputs, size_
             return attempt == ATTEMPT_RAN ? batch.count : 0;
         if (attempt == ATTEMPT_REFUSED) {
             target->refusals[executor] = text_copy(error->text);
-            close_runners(target, executor);
+            close_engines(target, executor);
         }
     }
 }

@@ -102,10 +102,10 @@ static bool start_copying(struct template *template, struct coverage *coverage)
     return started;
 }
 
-enum attempt template_open(struct template *template, struct runner *runner,
+enum attempt template_open(struct template *template, struct engine *engine,
                            const struct batch *batch, struct error *error)
 {
-    struct sandbox *sandbox = &runner->sandbox;
+    struct sandbox *sandbox = &engine->sandbox;
     *template = (struct template){0};
     if (!sandbox_prepare(sandbox, batch->inputs, error))
         return ATTEMPT_FAILED;
@@ -121,7 +121,7 @@ enum attempt template_open(struct template *template, struct runner *runner,
                                   .observe = await_touch,
                                   .context = &approach};
     struct run run;
-    if (!follow(runner->follower, &following, &run)) {
+    if (!follow(engine->follower, &following, &run)) {
         error_format(error, "%s", approach.obstacle);
         return run.end == RUN_CANCELLED ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
     }
@@ -130,7 +130,7 @@ enum attempt template_open(struct template *template, struct runner *runner,
         error_format(error, "it has shared memory, which would carry over from run to run");
     else if (!cpu_undo_call(template->pid, &template->registers) ||
              !sandbox_record(sandbox, error) || !list_files(template, sandbox) ||
-             !start_copying(template, runner->coverage))
+             !start_copying(template, engine->coverage))
         error_format(error, "its process could not be prepared for copying");
     else if (has_connection(template, sandbox))
         error_format(error, "it connects to the display before it opens its input");

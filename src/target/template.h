@@ -19,7 +19,7 @@ struct template
 
 /* Starts the program on the batch's first input, and records the sandbox as it is at the touch.
  * ATTEMPT_RAN means that the template is ready. Close it in any case. */
-enum attempt template_open(struct template *template, struct runner *runner,
+enum attempt template_open(struct template *template, struct engine *engine,
                            const struct batch *batch, struct error *error);
 void template_close(struct template *template);
 

@@ -94,7 +94,7 @@ static void set_in_module(struct traps *traps, pid_t pid, const struct module *m
     if (!covered || (module && module->is_mapped))
         return;
     const struct points *points = &covered->points;
-    uint64_t bias = mapped->start - covered->binary.segments.items->address / PAGE * PAGE;
+    uint64_t bias = mapped->start - covered->binary.first_address;
     uint64_t start = bias + points->items->address;
     size_t size = points->items[points->count - 1].address + 4 - points->items->address;
     AUTO_FREE uint8_t *code = memory_zeroed(size, 1);

@@ -30,7 +30,7 @@
 /* Threads used while starting often end just after the program opens its input. */
 #define TEMPLATE_SETTLE_TIME 0.2
 /* Each file extension needs its own processes; this many sets stay alive for each executor. */
-#define RUNNERS_PER_EXECUTOR 16
+#define ENGINES_PER_EXECUTOR 16
 /* What stopping a snapshot's process to look at its clock costs. */
 #define SNAPSHOT_LOOK_COST 20e-6
 #define SNAPSHOT_SHORTEST_TICK 125e-6

@@ -131,7 +131,7 @@ enum verdict triage_confirm(struct triage *triage, const struct input *input,
     enum verdict verdict;
     if (!crashed) {
         verdict = try_once(&inquiry, true, true);
-        if (verdict_stops(verdict) || (verdict == VERDICT_FINE && seen))
+        if (verdict_halts(verdict) || (verdict == VERDICT_FINE && seen))
             return verdict;
         if (verdict == VERDICT_FOUND && inquiry.diagnosis->by_limit)
             return hand_over(commonest(&inquiry), inquiry.tries, finding);
@@ -140,13 +140,13 @@ enum verdict triage_confirm(struct triage *triage, const struct input *input,
     verdict = try_once(&inquiry, false, false);
     struct identity steady = inquiry.diagnosis->identity;
     const struct identity *expected = !crashed && verdict == VERDICT_FOUND ? &steady : seen;
-    while (!verdict_stops(verdict) && !has_enough(&inquiry))
+    while (!verdict_halts(verdict) && !has_enough(&inquiry))
         verdict = try_once(&inquiry, true, false);
-    for (unsigned run = 1; run < CONFIRM_RUNS && !verdict_stops(verdict) &&
+    for (unsigned run = 1; run < CONFIRM_RUNS && !verdict_halts(verdict) &&
                            !inquiry.findings.count && !inquiry.timeouts;
          run++)
         verdict = try_once(&inquiry, false, false);
-    if (verdict_stops(verdict))
+    if (verdict_halts(verdict))
         return verdict;
 
     struct finding *chosen = choose(&inquiry, expected);

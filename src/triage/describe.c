@@ -90,7 +90,7 @@ static char *name_signal(int signal)
     return name ? text_format("SIG%s", name) : text_format("SIG%d", signal);
 }
 
-void describe_finding(struct finding *finding, struct cache *sources,
+void describe_finding(struct finding *finding, struct table *sources,
                       const struct diagnosis *diagnosis, const struct buffer *output)
 {
     *finding = (struct finding){.identity = diagnosis->identity,

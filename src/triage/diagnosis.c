@@ -24,7 +24,7 @@ static bool is_handling(const struct stack *stack, const struct stop *fault)
 }
 
 /* The first caught fault that the program did not get over, or NULL. */
-static const struct stop *fatal_fault(struct stack *scratch, struct cache *images,
+static const struct stop *fatal_fault(struct stack *scratch, struct table *images,
                                       const struct run *run)
 {
     if (run->caught_count == 0 || !run->last)
@@ -44,7 +44,7 @@ static const struct stop *fatal_fault(struct stack *scratch, struct cache *image
 }
 
 /* Keeps the frames from the deepest call that is still under way in every sample. */
-static void keep_common_frames(struct stack *stack, struct cache *images, const struct run *run)
+static void keep_common_frames(struct stack *stack, struct table *images, const struct run *run)
 {
     AUTO_FREE struct stack *sample = memory_zeroed(1, sizeof *sample);
     size_t deepest = 0;
@@ -68,7 +68,7 @@ static void keep_common_frames(struct stack *stack, struct cache *images, const 
     stack_drop(stack, deepest);
 }
 
-static void diagnose_limit(struct diagnosis *diagnosis, struct cache *images, const struct run *run,
+static void diagnose_limit(struct diagnosis *diagnosis, struct table *images, const struct run *run,
                            bool whole)
 {
     bool hang = run->end == RUN_TIMED_OUT;
@@ -115,7 +115,7 @@ static void identify_ending(struct diagnosis *diagnosis)
     }
 }
 
-static void diagnose_ending(struct diagnosis *diagnosis, struct cache *images,
+static void diagnose_ending(struct diagnosis *diagnosis, struct table *images,
                             const struct stop *stop, bool whole)
 {
     /* Frames of an unnamed runtime may yet be dropped, so more are unwound than are hashed. */
@@ -136,7 +136,7 @@ static void diagnose_ending(struct diagnosis *diagnosis, struct cache *images,
     identify_ending(diagnosis);
 }
 
-bool diagnosis_make(struct diagnosis *diagnosis, struct cache *images,
+bool diagnosis_make(struct diagnosis *diagnosis, struct table *images,
                     const struct program *program, const struct run *run, bool whole)
 {
     if (run->end == RUN_FLOODED || run->end == RUN_CANCELLED)
@@ -200,7 +200,7 @@ void diagnosis_read_output(struct diagnosis *diagnosis, const struct buffer *out
     identify_ending(diagnosis);
 }
 
-void diagnosis_name_callee(struct diagnosis *diagnosis, struct cache *images,
+void diagnosis_name_callee(struct diagnosis *diagnosis, struct table *images,
                            const struct stop *called)
 {
     diagnosis->need = NEED_NOTHING;

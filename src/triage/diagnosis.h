@@ -30,9 +30,9 @@ struct diagnosis {
 };
 
 /* False if nothing went wrong. Without `whole`, only as much is unwound as the identity needs. */
-bool diagnosis_make(struct diagnosis *diagnosis, struct cache *images,
+bool diagnosis_make(struct diagnosis *diagnosis, struct table *images,
                     const struct program *program, const struct run *run, bool whole);
 void diagnosis_read_output(struct diagnosis *diagnosis, const struct buffer *output);
 /* `called` is the stop just after the call whose return address was overwritten. */
-void diagnosis_name_callee(struct diagnosis *diagnosis, struct cache *images,
+void diagnosis_name_callee(struct diagnosis *diagnosis, struct table *images,
                            const struct stop *called);

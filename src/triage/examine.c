@@ -19,7 +19,7 @@ void triage_close(struct triage *triage)
 {
     if (!triage)
         return;
-    cache_free(&triage->memo, free);
+    table_release(&triage->memo, free);
     source_free_all(&triage->sources);
     image_free_all(&triage->images);
     free(triage);
@@ -123,10 +123,10 @@ static enum verdict find_output(struct triage *triage, const struct input *input
 static void remember(struct triage *triage, const struct diagnosis *diagnosis)
 {
     if (triage->memo.count == REMEMBERED_STACKS)
-        cache_free(&triage->memo, free);
+        table_release(&triage->memo, free);
     struct identity *identity = memory_zeroed(1, sizeof *identity);
     *identity = diagnosis->identity;
-    cache_add(&triage->memo, diagnosis->key, identity);
+    table_keep(&triage->memo, diagnosis->key, identity);
 }
 
 enum verdict triage_identify(struct triage *triage, const struct input *input,
@@ -139,7 +139,7 @@ enum verdict triage_identify(struct triage *triage, const struct input *input,
         return VERDICT_FINE;
     triage->latest_executor = run->executor;
     uint64_t key = diagnosis->key;
-    const struct identity *known = key ? cache_find(&triage->memo, key) : NULL;
+    const struct identity *known = key ? table_find(&triage->memo, key) : NULL;
     if (known) {
         diagnosis->identity = *known;
     } else if (diagnosis->need != NEED_NOTHING) {

@@ -8,8 +8,8 @@ struct triage {
     struct target *target;
     const struct program *program;
     const struct run_options *options;
-    struct cache images, sources;
-    struct cache memo;       /* identities, by the key of a diagnosis that had a need */
+    struct table images, sources;
+    struct table memo;       /* identities, by the key of a diagnosis that had a need */
     struct diagnosis latest; /* of the last run that triage_identify judged */
     enum executor latest_executor;
 };
@@ -23,8 +23,3 @@ enum verdict examine_run(struct triage *triage, const struct input *input,
 enum verdict examine(struct triage *triage, const struct input *input,
                      const struct run_options *options, struct diagnosis *diagnosis,
                      struct buffer *output, struct error *error);
-
-static inline bool verdict_stops(enum verdict verdict)
-{
-    return verdict == VERDICT_CANCELLED || verdict == VERDICT_FAILED;
-}

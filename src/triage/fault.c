@@ -28,7 +28,7 @@ unsigned fault_leading_roles(const struct stack *stack)
     return roles;
 }
 
-static bool is_exhaustion(const struct stop *stop, const struct instruction *instruction)
+static bool is_exhaustion(const struct stop *stop, const struct operation *instruction)
 {
     if (stop->signal != SIGSEGV || stop->code == SI_KERNEL || instruction->flow == FLOW_RETURN)
         return false;
@@ -57,7 +57,7 @@ static uint64_t dead_frame_key(const struct stop *stop)
 /* Names the function from those leftovers, for machines on which a rerun cannot. A return address
  * is taken if its frame would end at sp, or else if it is the nearest and nothing speaks against
  * it. */
-static void guess_dead_function(struct diagnosis *diagnosis, struct cache *images,
+static void guess_dead_function(struct diagnosis *diagnosis, struct table *images,
                                 const struct stop *stop)
 {
     struct machine machine = x86_machine(stop);
@@ -85,7 +85,7 @@ static void guess_dead_function(struct diagnosis *diagnosis, struct cache *image
 
 /* Control has left the code. After a call the return address is on top of the stack, and has been
  * unwound. After a return the address just taken is still below it. */
-static void diagnose_wild_pc(struct diagnosis *diagnosis, struct cache *images,
+static void diagnose_wild_pc(struct diagnosis *diagnosis, struct table *images,
                              const struct stop *stop)
 {
     uint64_t slot = stop->sp - x86_machine(stop).word, taken;
@@ -102,7 +102,7 @@ static void diagnose_wild_pc(struct diagnosis *diagnosis, struct cache *images,
 
 /* An overflow that stops short of the return address spoils the caller's frame pointer. The call
  * that it came back from is still named just below sp. */
-static bool blame_last_callee(struct diagnosis *diagnosis, struct cache *images,
+static bool blame_last_callee(struct diagnosis *diagnosis, struct table *images,
                               const struct stop *stop)
 {
     struct machine machine = x86_machine(stop);
@@ -122,8 +122,8 @@ static bool blame_last_callee(struct diagnosis *diagnosis, struct cache *images,
     return true;
 }
 
-static bool diagnose_smash(struct diagnosis *diagnosis, struct cache *images,
-                           const struct stop *stop, const struct instruction *instruction)
+static bool diagnose_smash(struct diagnosis *diagnosis, struct table *images,
+                           const struct stop *stop, const struct operation *instruction)
 {
     struct stack *stack = &diagnosis->stack;
     size_t own = 0;
@@ -143,7 +143,7 @@ static bool diagnose_smash(struct diagnosis *diagnosis, struct cache *images,
     return true;
 }
 
-static enum kind kind_of(const struct stop *stop, const struct instruction *instruction)
+static enum kind kind_of(const struct stop *stop, const struct operation *instruction)
 {
     if (stop->signal == SIGFPE)
         return KIND_ARITHMETIC;
@@ -160,7 +160,7 @@ static enum kind kind_of(const struct stop *stop, const struct instruction *inst
 /* A call or a tail call through a wild pointer faults before or after the jump, depending on the
  * pointer. Both are known by the return address. */
 static struct identity identify_access(struct stack *stack, const struct stop *stop,
-                                       const struct instruction *instruction)
+                                       const struct operation *instruction)
 {
     struct step *top = &stack->steps[0], saved = *top;
     if (instruction->flow == FLOW_CALL)
@@ -172,11 +172,11 @@ static struct identity identify_access(struct stack *stack, const struct stop *s
     return identity;
 }
 
-void fault_diagnose(struct diagnosis *diagnosis, struct cache *images, const struct stop *stop,
+void fault_diagnose(struct diagnosis *diagnosis, struct table *images, const struct stop *stop,
                     bool whole)
 {
     struct stack *stack = &diagnosis->stack;
-    struct instruction instruction = x86_instruction(stop);
+    struct operation instruction = x86_instruction(stop);
     bool wild = !layout_find_code(&stop->layout, stop->pc);
     bool exhausted = !wild && is_exhaustion(stop, &instruction);
     stack_unwind(stack, images, stop, whole || exhausted ? UNWOUND_FRAMES : HASHED_FRAMES + 1);

@@ -4,7 +4,7 @@
 #include "triage/diagnosis.h"
 
 bool fault_is_real(const struct stop *stop);
-void fault_diagnose(struct diagnosis *diagnosis, struct cache *images, const struct stop *stop,
+void fault_diagnose(struct diagnosis *diagnosis, struct table *images, const struct stop *stop,
                     bool whole);
 /* Blames the function of frame `index` for overwriting its own frame. */
 void fault_blame_smash(struct diagnosis *diagnosis, size_t index);

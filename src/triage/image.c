@@ -1,46 +1,21 @@
 #include "triage/image.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "base/file.h"
 
 enum {
-    PAGE = 4096,
     LONGEST_CALL = 7,
     ENTRY_CODE = 96
 };
 
-static Elf *open_elf(const char *path)
-{
-    struct stat status;
-    if (path[0] != '/' || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    elf_version(EV_CURRENT);
-    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    if (elf && elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0)
-        return elf;
-    elf_end(elf);
-    return NULL;
-}
-
 /* The file's bytes for [address, address + size), or NULL. */
 static const uint8_t *bytes_at(const struct image *image, uint64_t address, size_t size)
 {
-    size_t file_size = 0;
-    const uint8_t *file = (const uint8_t *)elf_rawfile(image->elf, &file_size);
-    GElf_Phdr segment;
-    for (int i = 0; file && gelf_getphdr(image->elf, i, &segment); i++) {
-        uint64_t within = address - segment.p_vaddr, at = segment.p_offset + within;
-        if (segment.p_type == PT_LOAD && within < segment.p_filesz && at < file_size &&
-            size <= file_size - at)
-            return file + at;
-    }
-    return NULL;
+    struct segment rest = binary_at(&image->binary, address);
+    return rest.size >= size ? rest.bytes : NULL;
 }
 
 /* Linkers put the C library after the program's own objects, starting with the member that the
@@ -49,36 +24,30 @@ static uint64_t find_library(const struct image *image)
 {
     const uint8_t *code = bytes_at(image, image->entry, ENTRY_CODE);
     uint64_t start =
-        code ? x86_startup_callee(code, ENTRY_CODE, image->is_32_bit, image->entry) : 0;
+        code ? x86_startup_callee(code, ENTRY_CODE, image->binary.is_32_bit, image->entry) : 0;
     return start > image->entry ? start : 0;
 }
 
 static void read_headers(struct image *image)
 {
     GElf_Ehdr header;
-    if (!gelf_getehdr(image->elf, &header))
+    if (!gelf_getehdr(image->binary.elf, &header))
         return;
-    image->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
     image->entry = header.e_entry;
-    bool loads = false, interpreted = false;
+    bool interpreted = false;
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++) {
+    for (int i = 0; gelf_getphdr(image->binary.elf, i, &segment); i++)
         interpreted |= segment.p_type == PT_INTERP;
-        if (segment.p_type == PT_LOAD && !loads) {
-            image->first_address = segment.p_vaddr / PAGE * PAGE;
-            loads = true;
-        }
-    }
     if (!interpreted && !image->is_runtime) {
         image->library_start = find_library(image);
-        image->is_static = image->library_start || header.e_type == ET_EXEC;
+        image->is_static = image->library_start || image->binary.is_fixed;
     }
 }
 
-struct image *image_get(struct cache *images, const char *path)
+struct image *image_get(struct table *images, const char *path)
 {
-    uint64_t key = XXH3_64bits(path, strlen(path));
-    struct image *image = cache_find(images, key);
+    uint64_t key = table_key(path);
+    struct image *image = table_find(images, key);
     if (image)
         return image;
     image = memory_zeroed(1, sizeof *image);
@@ -86,37 +55,35 @@ struct image *image_get(struct cache *images, const char *path)
     image->name = file_base_name(image->path);
     image->name_hash = XXH3_64bits(image->name, strlen(image->name));
     image->is_runtime = runtime_is_module(image->name);
-    image->elf = open_elf(path);
-    if (image->elf) {
+    binary_open(&image->binary, path);
+    if (image->binary.elf) {
         read_headers(image);
-        image->cfi = dwarf_getcfi_elf(image->elf);
-        functions_read(&image->functions, image->elf);
+        image->cfi = dwarf_getcfi_elf(image->binary.elf);
     }
-    cache_add(images, key, image);
+    table_keep(images, key, image);
     return image;
 }
 
 static void release(void *value)
 {
     struct image *image = value;
-    cache_free(&image->places, free);
-    free(image->functions.extents.items);
+    table_release(&image->places, free);
     if (image->cfi)
         dwarf_cfi_end(image->cfi);
-    elf_end(image->elf);
+    binary_close(&image->binary);
     free(image->path);
     free(image);
 }
 
-void image_free_all(struct cache *images)
+void image_free_all(struct table *images)
 {
-    cache_free(images, release);
+    table_release(images, release);
 }
 
 /* A function may have several names, and any of them can give it a role. */
 static void read_symbols(const struct image *image, uint64_t address, struct place *place)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->binary.elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) ||
             (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
@@ -127,7 +94,7 @@ static void read_symbols(const struct image *image, uint64_t address, struct pla
             if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
                 address - symbol.st_value >= symbol.st_size)
                 continue;
-            const char *name = elf_strptr(image->elf, header.sh_link, symbol.st_name);
+            const char *name = elf_strptr(image->binary.elf, header.sh_link, symbol.st_name);
             place->roles |= name ? runtime_roles(name) : 0;
             place->function = (struct extent){symbol.st_value, symbol.st_size};
         }
@@ -136,23 +103,23 @@ static void read_symbols(const struct image *image, uint64_t address, struct pla
 
 const struct place *image_place(struct image *image, uint64_t address)
 {
-    struct place *place = cache_find(&image->places, address);
+    struct place *place = table_find(&image->places, address);
     if (place)
         return place;
     place = memory_zeroed(1, sizeof *place);
-    cache_add(&image->places, address, place);
+    table_keep(&image->places, address, place);
     if (image->is_runtime || (image->library_start && address >= image->library_start))
         place->roles = ROLE_RUNTIME;
-    if (!image->elf)
+    if (!image->binary.elf)
         return place;
 
     rule_find(&place->rule, image->cfi, address);
     read_symbols(image, address, place);
-    const struct extent *function = functions_find(&image->functions, address);
+    const struct extent *function = functions_find(&image->binary.functions, address);
     if (function)
         place->function = *function;
     const uint8_t *code = bytes_at(image, address + 1 - LONGEST_CALL, LONGEST_CALL);
-    place->ends_call =
-        code && x86_ends_in_call(code, LONGEST_CALL, image->is_32_bit, address + 1, &place->callee);
+    place->ends_call = code && x86_ends_in_call(code, LONGEST_CALL, image->binary.is_32_bit,
+                                                address + 1, &place->callee);
     return place;
 }

@@ -3,23 +3,22 @@
  * separate debug files, which one machine may have and another lack. */
 #pragma once
 
-#include "code/functions.h"
+#include "base/table.h"
+#include "code/binary.h"
 #include "code/runtime.h"
-#include "triage/cache.h"
 #include "triage/rule.h"
 
 struct image {
     char *path;
     const char *name;
     uint64_t name_hash;
-    Elf *elf; /* NULL if there is no such file */
+    struct binary binary;
     Dwarf_CFI *cfi;
-    bool is_32_bit, is_runtime;
+    bool is_runtime;
     bool is_static; /* a program that holds its own C library */
-    uint64_t first_address, entry;
+    uint64_t entry;
     uint64_t library_start; /* of that C library's code, or 0 if unknown */
-    struct functions functions;
-    struct cache places;
+    struct table places;
 };
 
 struct place {
@@ -31,6 +30,6 @@ struct place {
 };
 
 /* Finds the image in the cache, or opens and adds it. */
-struct image *image_get(struct cache *images, const char *path);
-void image_free_all(struct cache *images);
+struct image *image_get(struct table *images, const char *path);
+void image_free_all(struct table *images);
 const struct place *image_place(struct image *image, uint64_t address);

@@ -36,7 +36,7 @@ static enum answer ask(void *context, const struct candidate *candidate)
         trial->verdict = examine_run(trial->triage, &input, &trial->options, &run, trial->error);
         if (trial->verdict == VERDICT_FOUND)
             trial->verdict = triage_identify(trial->triage, &input, &run, &identity, trial->error);
-        if (verdict_stops(trial->verdict))
+        if (verdict_halts(trial->verdict))
             return ANSWER_STOP;
         if (trial->verdict == VERDICT_FINE || !identity_equal(&identity, &trial->identity))
             return ANSWER_NO;
@@ -66,14 +66,14 @@ static enum verdict attempt(struct trial *trial, struct finding *finding, struct
         answer = ask(trial, &original);
     *finished = answer != ANSWER_STOP;
     if (answer != ANSWER_YES)
-        return verdict_stops(trial->verdict) ? trial->verdict : VERDICT_FINE;
+        return verdict_halts(trial->verdict) ? trial->verdict : VERDICT_FINE;
 
     AUTO_BUFFER bytes = {0};
     buffer_assign(&bytes, input->data, input->size);
     const struct oracle oracle = {ask, trial};
     *finished = trial->seed ? search_toward_seed(&bytes, trial->seed, &oracle)
                             : search_shorter(&bytes, &oracle);
-    if (verdict_stops(trial->verdict))
+    if (verdict_halts(trial->verdict))
         return trial->verdict;
     if (bytes.size == input->size && (!bytes.size || !memcmp(bytes.data, input->data, bytes.size)))
         return VERDICT_FOUND;

@@ -14,16 +14,16 @@ struct source {
     Dwfl_Module *module; /* NULL if the file cannot be read */
 };
 
-static Dwfl_Module *module_of(struct cache *sources, const struct image *image)
+static Dwfl_Module *module_of(struct table *sources, const struct image *image)
 {
     /* Unlike the standard search, the one by build id never asks debuginfod. */
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
-    struct source *source = cache_find(sources, (uintptr_t)image);
+    struct source *source = table_find(sources, (uintptr_t)image);
     if (source)
         return source->module;
     source = memory_zeroed(1, sizeof *source);
-    cache_add(sources, (uintptr_t)image, source);
-    source->session = image->elf ? dwfl_begin(&callbacks) : NULL;
+    table_keep(sources, (uintptr_t)image, source);
+    source->session = image->binary.elf ? dwfl_begin(&callbacks) : NULL;
     if (source->session) {
         source->module = dwfl_report_elf(source->session, image->name, image->path, -1, 0, true);
         dwfl_report_end(source->session, NULL, NULL);
@@ -38,9 +38,9 @@ static void release(void *value)
     free(source);
 }
 
-void source_free_all(struct cache *sources)
+void source_free_all(struct table *sources)
 {
-    cache_free(sources, release);
+    table_release(sources, release);
 }
 
 /* Without the compiler's suffixes (".cold", ".isra.0") and symbol versions, and demangled. */
@@ -112,7 +112,7 @@ static void add_frame(struct finding *finding, const struct step *step, char *fu
     };
 }
 
-void source_add_frames(struct finding *finding, struct cache *sources, const struct step *step)
+void source_add_frames(struct finding *finding, struct table *sources, const struct step *step)
 {
     Dwfl_Module *module = module_of(sources, step->image);
     uint64_t address = step->offset - !step->exact;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 struct walk {
-    struct cache *images;
+    struct table *images;
     const struct stop *stop;
     struct machine machine;
     struct registers registers;
@@ -12,14 +12,14 @@ struct walk {
     bool certain; /* no step so far was a guess */
 };
 
-const struct place *stack_locate(struct step *step, struct cache *images, const struct stop *stop,
+const struct place *stack_locate(struct step *step, struct table *images, const struct stop *stop,
                                  uint64_t pc, bool exact)
 {
     const struct module *module = layout_find_code(&stop->layout, pc - !exact);
     if (!module)
         return NULL;
     struct image *image = image_get(images, module->path);
-    uint64_t offset = pc - module->start + image->first_address;
+    uint64_t offset = pc - module->start + image->binary.first_address;
     const struct place *place = image_place(image, offset - !exact);
     *step = (struct step){.image = image,
                           .offset = offset,
@@ -96,7 +96,7 @@ static bool follow_rule(struct walk *walk, const struct rule *rule, struct step 
  * own, for signal handlers and coroutines. */
 static bool is_resumable(const struct step *step, const struct place *place)
 {
-    return step->exact || place->ends_call || place->rule.is_signal || !step->image->elf ||
+    return step->exact || place->ends_call || place->rule.is_signal || !step->image->binary.elf ||
            !step_is_own(step);
 }
 
@@ -127,7 +127,7 @@ static void mark_cold_runtime(struct stack *stack)
         stack->steps[i].roles |= ROLE_RUNTIME;
 }
 
-void stack_unwind(struct stack *stack, struct cache *images, const struct stop *stop, size_t wanted)
+void stack_unwind(struct stack *stack, struct table *images, const struct stop *stop, size_t wanted)
 {
     struct walk walk = {images, stop, x86_machine(stop), .exact = true, .certain = true};
     uint64_t *values = walk.registers.values;
@@ -143,7 +143,7 @@ void stack_unwind(struct stack *stack, struct cache *images, const struct stop *
         struct step *step = &stack->steps[stack->count];
         const struct place *place =
             stack_locate(step, images, stop, values[walk.machine.pc], walk.exact);
-        bool has_file = place && step->image->elf;
+        bool has_file = place && step->image->binary.elf;
         if (!has_file && !walk.exact && x86_leave_signal_frame(stop, &walk.registers)) {
             if (stack->count)
                 step[-1].interrupted_sp = values[walk.machine.sp];

@@ -29,10 +29,10 @@ struct stack {
 
 /* Stops after `wanted` frames that are not the runtime's. If pc is not in any module's code, the
  * first frame is that of a return address on top of the stack; without one there are none. */
-void stack_unwind(struct stack *stack, struct cache *images, const struct stop *stop,
+void stack_unwind(struct stack *stack, struct table *images, const struct stop *stop,
                   size_t wanted);
 /* Describes an address as a frame. NULL if it is not in any module's code. */
-const struct place *stack_locate(struct step *step, struct cache *images, const struct stop *stop,
+const struct place *stack_locate(struct step *step, struct table *images, const struct stop *stop,
                                  uint64_t pc, bool exact);
 /* The first frame from `index` on that is not the runtime's, or the count. */
 size_t stack_next_own(const struct stack *stack, size_t index);

@@ -18,6 +18,12 @@ enum verdict {
     VERDICT_FAILED     /* the error is filled in */
 };
 
+/* Whether the verdict leaves nothing to go on with. */
+static inline bool verdict_halts(enum verdict verdict)
+{
+    return verdict == VERDICT_CANCELLED || verdict == VERDICT_FAILED;
+}
+
 /* Judges the target's latest run, which was of `input`. For a place seen before this costs next to
  * nothing; for a new one it may run the input again. A run that a limit ended is only a suspect:
  * its identity names the place where it was stopped, and triage_confirm decides. */

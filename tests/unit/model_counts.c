@@ -63,6 +63,8 @@ static void errors_name_the_line(void **state)
         {"x,4\n2\n", "line 1 of b.csv"},
         {",4\n", "line 1 of b.csv"},
         {"1\r\n2,-3\r\n", "line 2 of b.csv"},
+        {"1,2\n#N/A,3\n", "line 2 of b.csv"},
+        {"1,2\n3,#DIV/0!\n", "line 2 of b.csv"},
         {"1,2,3\n", "line 1 of b.csv has more than two columns"},
         {"1\n\"2\n", "line 2 of b.csv"},
         {"1,\"1,234\"\n", "line 1 of b.csv"},

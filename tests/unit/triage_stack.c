@@ -20,7 +20,7 @@ struct scene {
     struct stop stop;
     void *trace[UNWOUND_FRAMES];
     size_t trace_count;
-    struct cache images, sources;
+    struct table images, sources;
     struct diagnosis diagnosis;
 };
 

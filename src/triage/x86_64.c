@@ -1,4 +1,4 @@
-#include "triage/x86.h"
+#include "triage/x86_64.h"
 
 #include <Zydis/Zydis.h>
 #include <string.h>
@@ -41,9 +41,9 @@ static bool destination_faulted(const struct stop *stop)
     return stop->address - destination < 8 || (destination + (UINT64_C(1) << 47)) >> 48;
 }
 
-struct instruction x86_instruction(const struct stop *stop)
+struct operation x86_instruction(const struct stop *stop)
 {
-    struct instruction result = {0};
+    struct operation result = {0};
     struct decoded decoded;
     size_t size = LESSER(stop->instruction_size, sizeof stop->instruction);
     if (!decode(stop->instruction, size, stop->is_32_bit, &decoded))

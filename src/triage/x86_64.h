@@ -13,7 +13,7 @@ struct machine {
     unsigned word, sp, fp, pc;
 };
 
-struct instruction {
+struct operation {
     enum {
         FLOW_ONWARD,
         FLOW_CALL,
@@ -26,7 +26,7 @@ struct instruction {
 
 struct machine x86_machine(const struct stop *stop);
 /* Decodes the instruction at the stop's pc. Its size is 0 if that cannot be done. */
-struct instruction x86_instruction(const struct stop *stop);
+struct operation x86_instruction(const struct stop *stop);
 /* In AT&T syntax, as if at `address`. The caller frees it. NULL if it is not an instruction. */
 char *x86_format(const uint8_t *code, size_t size, bool is_32_bit, uint64_t address);
 

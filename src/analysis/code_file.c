@@ -1,4 +1,4 @@
-#include "analysis/image.h"
+#include "analysis/code_file.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "base/file.h"
 #include "base/tunables.h"
@@ -31,21 +30,16 @@ static void start_libelf(void)
 }
 
 /* The file is read, not mapped, since the program may be able to cut it short. */
-static Elf *open_elf(const struct image *image, int *fd)
+static Elf *open_elf(const struct code_file *file, int *fd)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
     struct stat status;
     *fd = -1;
-    if (stat(image->path, &status) || !S_ISREG(status.st_mode) || status.st_ino != image->inode)
+    if (stat(file->path, &status) || !S_ISREG(status.st_mode) || status.st_ino != file->inode)
         return NULL;
-    *fd = open(image->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    *fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     return *fd < 0 ? NULL : elf_begin(*fd, ELF_C_READ, NULL);
-}
-
-uint64_t image_hash_name(const char *name)
-{
-    return XXH3_64bits(name, strlen(name)) >> 1;
 }
 
 /* The section's content, if it has this type. */
@@ -75,13 +69,13 @@ static bool read_symbols(Elf *elf, Elf_Scn *section, struct symbols *symbols)
 static uint64_t name_of(const struct symbols *symbols, const GElf_Sym *symbol)
 {
     bool valid = symbol->st_name < symbols->names->d_size;
-    return image_hash_name(valid ? (const char *)symbols->names->d_buf + symbol->st_name : "");
+    return table_key(valid ? (const char *)symbols->names->d_buf + symbol->st_name : "");
 }
 
-void image_add_exports(const struct image *image, uint64_t tag, struct table *exports)
+void code_file_add_exports(const struct code_file *file, uint64_t tag, struct table *exports)
 {
     AUTO_CLOSE int fd;
-    AUTO_ELF *elf = open_elf(image, &fd);
+    AUTO_ELF *elf = open_elf(file, &fd);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         struct symbols symbols;
         if (!read_symbols(elf, section, &symbols))
@@ -98,7 +92,7 @@ void image_add_exports(const struct image *image, uint64_t tag, struct table *ex
     }
 }
 
-static void read_imports(struct image *image, Elf *elf, Elf_Scn *section)
+static void read_imports(struct code_file *file, Elf *elf, Elf_Scn *section)
 {
     GElf_Shdr header;
     struct symbols symbols;
@@ -110,73 +104,51 @@ static void read_imports(struct image *image, Elf *elf, Elf_Scn *section)
     for (int i = 0; gelf_getrela(relocations, i, &relocation); i++)
         if (instruction_slot_relocation(GELF_R_TYPE(relocation.r_info)) &&
             gelf_getsym(symbols.entries, (int)GELF_R_SYM(relocation.r_info), &symbol))
-            table_put(&image->imports, relocation.r_offset, name_of(&symbols, &symbol));
+            table_put(&file->imports, relocation.r_offset, name_of(&symbols, &symbol));
 }
 
-/* .eh_frame_hdr, which outlives stripping, in the one encoding that linkers write. */
-static void read_starts(struct image *image, Elf *elf, const GElf_Phdr *segment)
+void code_file_load(struct code_file *file)
 {
-    static const uint8_t encoding[] = {1, 0x1b, 0x03, 0x3b};
-    enum {
-        FIRST_ENTRY = 12,
-        ENTRY_SIZE = 8
-    };
-    if (segment->p_filesz < FIRST_ENTRY || segment->p_filesz > LARGEST_TABLE)
+    if (file->loaded)
         return;
-    Elf_Data *data =
-        elf_getdata_rawchunk(elf, (int64_t)segment->p_offset, segment->p_filesz, ELF_T_BYTE);
-    if (!data || memcmp(data->d_buf, encoding, sizeof encoding) != 0)
-        return;
-    for (size_t at = FIRST_ENTRY; at + ENTRY_SIZE <= data->d_size; at += ENTRY_SIZE) {
-        int32_t distance;
-        memcpy(&distance, (const char *)data->d_buf + at, sizeof distance);
-        table_put(&image->starts, segment->p_vaddr + (uint64_t)(int64_t)distance, 0);
-    }
-}
-
-void image_load(struct image *image)
-{
-    if (image->loaded)
-        return;
-    image->loaded = true;
-    AUTO_ELF *elf = open_elf(image, &image->fd);
+    file->loaded = true;
+    AUTO_ELF *elf = open_elf(file, &file->fd);
     GElf_Phdr segment;
     for (int i = 0; i < PN_XNUM && gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD && segment.p_flags & PF_X)
-            *LIST_APPEND(&image->code) =
-                (struct image_segment){segment.p_vaddr, segment.p_offset, segment.p_filesz};
-        else if (segment.p_type == PT_GNU_EH_FRAME && !image->starts.count)
-            read_starts(image, elf, &segment);
+            *LIST_APPEND(&file->code) =
+                (struct code_file_segment){segment.p_vaddr, segment.p_offset, segment.p_filesz};
     }
+    functions_read(&file->functions, elf);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        read_imports(image, elf, section);
+        read_imports(file, elf, section);
 }
 
-void image_init(struct image *image, const char *path, uint64_t inode)
+void code_file_init(struct code_file *file, const char *path, uint64_t inode)
 {
-    *image = (struct image){.path = text_copy(path), .inode = inode, .fd = -1};
+    *file = (struct code_file){.path = text_copy(path), .inode = inode, .fd = -1};
 }
 
-void image_free(struct image *image)
+void code_file_free(struct code_file *file)
 {
-    free(image->path);
-    file_close(&image->fd);
-    free(image->code.items);
-    table_free(&image->imports);
-    table_free(&image->starts);
-    table_free(&image->pages);
-    buffer_free(&image->cache);
+    free(file->path);
+    file_close(&file->fd);
+    free(file->code.items);
+    table_free(&file->imports);
+    free(file->functions.extents.items);
+    table_free(&file->pages);
+    buffer_free(&file->cache);
 }
 
-size_t image_memory(const struct image *image)
+size_t code_file_memory(const struct code_file *file)
 {
-    return table_memory(&image->imports) + table_memory(&image->starts) +
-           table_memory(&image->pages) + image->cache.size;
+    return table_memory(&file->imports) + file->functions.extents.capacity * sizeof(struct extent) +
+           table_memory(&file->pages) + file->cache.size;
 }
 
-bool image_address(const struct image *image, uint64_t offset, uint64_t *address)
+bool code_file_address(const struct code_file *file, uint64_t offset, uint64_t *address)
 {
-    LIST_EACH (segment, &image->code)
+    LIST_EACH (segment, &file->code)
         if (offset - segment->offset < segment->size) {
             *address = segment->address + (offset - segment->offset);
             return true;
@@ -184,25 +156,25 @@ bool image_address(const struct image *image, uint64_t offset, uint64_t *address
     return false;
 }
 
-static const uint8_t *read_page(struct image *image, uint64_t number)
+static const uint8_t *read_page(struct code_file *file, uint64_t number)
 {
     uint64_t place;
-    if (!table_get(&image->pages, number, &place)) {
-        place = image->cache.size;
+    if (!table_get(&file->pages, number, &place)) {
+        place = file->cache.size;
         uint8_t page[PAGE_WITH_OVERLAP] = {0};
-        if (pread(image->fd, page, sizeof page, (off_t)(number * PAGE)) <= 0)
+        if (pread(file->fd, page, sizeof page, (off_t)(number * PAGE)) <= 0)
             return NULL;
-        buffer_append(&image->cache, page, sizeof page);
-        table_put(&image->pages, number, place);
+        buffer_append(&file->cache, page, sizeof page);
+        table_put(&file->pages, number, place);
     }
-    return image->cache.data + place;
+    return file->cache.data + place;
 }
 
-struct instruction image_decode(struct image *image, uint64_t address)
+struct instruction code_file_decode(struct code_file *file, uint64_t address)
 {
-    LIST_EACH (segment, &image->code) {
+    LIST_EACH (segment, &file->code) {
         uint64_t within = address - segment->address, offset = segment->offset + within;
-        const uint8_t *page = within < segment->size ? read_page(image, offset / PAGE) : NULL;
+        const uint8_t *page = within < segment->size ? read_page(file, offset / PAGE) : NULL;
         if (page)
             return instruction_decode(page + offset % PAGE,
                                       LESSER(segment->size - within, INSTRUCTION_LONGEST), address);
