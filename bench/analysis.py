@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import programs
+from cost import BUILD
 
 MIN_FLIPS = 16  # a saturated analysis gives 10, whatever the program
 MAX_SLOWDOWN = 2.0
@@ -109,12 +110,11 @@ def judge(symfuzz: Path, program: programs.Program, repeats: int) -> tuple[bool,
 
 
 def main() -> int:
-    build = Path(os.environ.get("SYMFUZZ_BUILD") or programs.FOLDER.parent / "build")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="PROGRAM", help="by default, all")
     parser.add_argument("--repeats", type=int, default=3, help="times are the median of this many")
     options = parser.parse_args()
-    symfuzz = (build / "symfuzz").resolve()
+    symfuzz = BUILD / "symfuzz"
     chosen = programs.load(options.names)
     if options.repeats < 1:
         parser.error("--repeats must be at least 1")

@@ -11,9 +11,8 @@ from pathlib import Path
 
 import fuzzers
 from cost import BUILD
-from fuzzers import Trial
+from fuzzers import FAULTS, Trial
 from programs import Program
-from triage import FAULTS
 
 ZZUF_RATIOS = ("0.004", "0.00001:0.01", "0.00001:0.02", "0.00001:0.1")  # the paper's
 ZZUF_SEEDS_PER_TRIAL = 1 << 24  # far more than a trial uses, so that no two share a mutant
@@ -30,6 +29,7 @@ class Find:
 class Haul:
     rate: float  # runs per second
     finds: list[Find]
+    corpus: Path | None = None
 
 
 class Contender(ABC):
@@ -62,9 +62,10 @@ class Symfuzz(Contender):
         report = trial.report("out")
         if report["runs"] < (trial.runs or 1):
             raise trial.failure(self.name)
-        return Haul(rate, [
-            Find(bug["found_after"], (trial.folder / "out" / bug["original"]).read_bytes())
-            for bug in report["bugs"]])
+        out = trial.folder / "out"
+        return Haul(rate, [Find(bug["found_after"], (out / bug["original"]).read_bytes())
+                           for bug in report["bugs"]],
+                    out / "corpus" if report["strategy"] == "auto" else None)
 
 
 class Best(Contender):
@@ -146,9 +147,10 @@ class Afl(Contender):
         program = instrumented if self.needs_source and instrumented else trial.program
         rest = replace(trial, program=program, seconds=max(1, trial.seconds - spent))
         rate = fuzzers.afl(rest, fuzzer, *options, settings=settings)
+        out = trial.folder / "out" / "default"
         return Haul(rate, [Find(spent + int(stamp[1]) / 1000, path.read_bytes())
-                           for path in (trial.folder / "out" / "default" / "crashes").iterdir()
-                           if (stamp := re.search(r",time:(\d+)", path.name))])
+                           for path in (out / "crashes").iterdir()
+                           if (stamp := re.search(r",time:(\d+)", path.name))], out / "queue")
 
 
 def require(*tools: str) -> None:

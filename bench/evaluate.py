@@ -15,6 +15,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import builds
 import contenders
@@ -24,7 +25,7 @@ from contenders import Contender
 from cost import BUILD, ROOT
 from fuzzers import Trial, on_cores, trial_folder, usable_cores
 from programs import Program
-from results import MEASURES, Result, Store, earliest, trial_path, triage, write_whole
+from results import MEASURES, Key, Result, Store, count_blocks, earliest, triage, write_whole
 
 GRACE = 1.0  # seconds for a find under way at the end, as in symfuzz's own campaigns
 LEAST_SHARE = 0.9  # of its time that a fuzzer must use; one that ends sooner was stopped
@@ -36,7 +37,7 @@ class Job:
     contender: Contender
     number: int
 
-    def key(self) -> tuple[str, str, int]:
+    def key(self) -> Key:
         return self.program.name, self.contender.name, self.number
 
 
@@ -95,7 +96,8 @@ def run_trial(job: Job, trial: Trial, instrumented: Program | None) -> Result:
     seconds = round(elapsed, 3) if trial.runs else trial.seconds
     times = earliest([find for find in haul.finds if find.seconds <= seconds + GRACE])
     (trial.folder / "log").rename(trial.folder / "fuzzer.log")
-    return Result(build, seconds, round(haul.rate, 1), len(times), triage(trial, times))
+    return Result(build, seconds, round(haul.rate, 1), len(times), triage(trial, times),
+                  count_blocks(trial, haul.corpus) if haul.corpus else None)
 
 
 def run_jobs(jobs: list[Job], options: argparse.Namespace, store: Store, drivers: Path) -> None:
@@ -113,7 +115,7 @@ def run_jobs(jobs: list[Job], options: argparse.Namespace, store: Store, drivers
             trial = Trial(plain[job.program.name], folder, options.seconds, (core,), options.runs)
             result = run_trial(job, trial, instrumented.get(job.program.name))
             if options.keep:
-                kept = options.keep / trial_path(*job.key())
+                kept = options.keep.joinpath(*(quote(str(part), safe="+") for part in job.key()))
                 shutil.rmtree(kept, ignore_errors=True)
                 shutil.copytree(folder, kept, symlinks=True)
             return result
@@ -122,10 +124,10 @@ def run_jobs(jobs: list[Job], options: argparse.Namespace, store: Store, drivers
     results = on_cores(run, jobs, usable_cores()[-options.cores:])
     with contextlib.closing(results):
         for done, (job, result) in enumerate(zip(jobs, results), 1):
-            store.save(*job.key(), result)
+            store.save(job.key(), result)
             print(f"{done}/{len(jobs)} {job.program.name}, {job.contender.name}, "
-                  f"trial {job.number}: sites {len(result.times('sites'))}, "
-                  f"hashes {len(result.bugs)}, files {result.finds}", file=sys.stderr)
+                  f"trial {job.number}: sites {len(result.times['sites'])}, "
+                  f"hashes {len(result.times['hashes'])}, files {result.finds}", file=sys.stderr)
 
 
 def publish(results: summary.Results, budget: str, folder: Path) -> None:
@@ -146,11 +148,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         raise SystemExit("afl-source runs only on drivers. Add one, such as --programs stb-png.")
     budget = f"{options.runs} runs" if options.runs else f"{options.seconds} seconds"
     store = Store(options.output, budget)
-    if remaining := [job for job in jobs if not store.path(*job.key()).exists()]:
+    if remaining := [job for job in jobs if job.key() not in store.trials]:
         with tempfile.TemporaryDirectory(prefix="drivers-") as drivers:
             run_jobs(remaining, options, store, Path(drivers))
-    results = {program.name: {contender.name: [store.load(program.name, contender.name, number + 1)
-                                               for number in range(options.trials)]
+    results = {program.name: {contender.name: [store.trials[program.name, contender.name, n + 1]
+                                               for n in range(options.trials)]
                               for contender in field if contender.enters(program)}
                for program in chosen}
     publish({name: entries for name, entries in results.items() if entries}, budget, options.output)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -21,12 +22,21 @@ from programs import Program
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT,
+          signal.SIGTRAP)
 AFL_SETTINGS = {
     "AFL_NO_UI": "1",
     "AFL_NO_AFFINITY": "1",
     "AFL_SKIP_CPUFREQ": "1",
     "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES": "1",
 }
+
+
+def confined(folder: Path, command: Sequence[object]) -> list[str]:
+    """For what confines nothing itself: no network, and no writes outside the folder."""
+    return ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
+            "--bind", str(folder), str(folder), "--unshare-net", "--unshare-pid", "--unshare-ipc",
+            "--die-with-parent", "--new-session", "--", *map(str, command)]
 
 
 @dataclass(frozen=True)
@@ -46,12 +56,6 @@ class Trial:
             subprocess.run(pinned, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL,
                            stdout=log, stderr=log)
         return time.monotonic() - start
-
-    def confined(self, command: Sequence[object]) -> list[object]:
-        """For a fuzzer that confines nothing itself: no network, and no writes outside."""
-        return ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
-                "--bind", self.folder, self.folder, "--unshare-net", "--unshare-pid",
-                "--unshare-ipc", "--die-with-parent", "--new-session", "--", *command]
 
     def copy_seed(self) -> Path:
         (self.folder / "in").mkdir(exist_ok=True)
@@ -91,8 +95,9 @@ def symfuzz(trial: Trial, *options: object) -> float:
 def zzuf(trial: Trial, ratio: str, first_seed: int = 0) -> float:
     """zzuf measures no limit itself, so it gets symfuzz's rule: ten times the seed, or 100 ms."""
     command = trial.program.command(trial.copy_seed())
-    limit = max(0.1, 10 * min(trial.execute(trial.confined(command)) for _ in range(3)))
-    elapsed = trial.execute(trial.confined(
+    limit = max(0.1, 10 * min(trial.execute(confined(trial.folder, command)) for _ in range(3)))
+    elapsed = trial.execute(confined(
+        trial.folder,
         ["zzuf", "-s", f"{first_seed}:", "-r", ratio, "-t", trial.seconds, "-U", f"{limit:.3f}",
          "-C", 0, "-S", "-q", "-v", "-I", "/in/", *command]))
     runs = trial.log().count("]: launched")
@@ -119,8 +124,8 @@ def afl(trial: Trial, fuzzer: Path, *options: object,
         settings: dict[str, str] | None = None) -> float:
     seed = trial.copy_seed()
     elapsed = trial.execute(
-        trial.confined([fuzzer, "-i", "in", "-o", "out", "-V", round(trial.seconds),
-                        "-e", seed.suffix[1:], *options, "--", *trial.program.argv]),
+        confined(trial.folder, [fuzzer, "-i", "in", "-o", "out", "-V", round(trial.seconds),
+                                "-e", seed.suffix[1:], *options, "--", *trial.program.argv]),
         {**AFL_SETTINGS, **(settings or {})})
     if "results in a timeout" in trial.log() and "-t" not in options:
         return afl(trial, fuzzer, *options, "-t", 5000, settings=settings)  # as its message advises

@@ -43,8 +43,8 @@ def read_table(name: str) -> list[Program]:
                 package=row["package"],
                 seed=FOLDER / "seeds" / row["sample"],
                 argv=tuple(shlex.split(row["command"])),
-                environment=dict((pair.split("=", 1) for pair in shlex.split(row["environment"])),
-                                 PATH=SEARCH_PATH),
+                environment=dict(pair.split("=", 1) for pair in
+                                 (*shlex.split(row["environment"]), f"PATH={SEARCH_PATH}")),
                 driver=tuple(shlex.split(row.get("driver") or "")),
             )
             for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)

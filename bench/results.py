@@ -1,23 +1,16 @@
 """What a trial found, by symfuzz's triage, and the folder that keeps it."""
 
 import json
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 from contenders import Find
 from cost import BUILD
 from fuzzers import Trial
 
 MEASURES = {"sites": "crash sites", "hashes": "stack hashes"}
-
-
-@dataclass(frozen=True)
-class Bug:
-    id: str
-    site: str
-    kind: str
-    seconds: float  # until its first find
+Key = tuple[str, str, int]  # of a trial: its program, its contender and its number
 
 
 @dataclass(frozen=True)
@@ -26,28 +19,22 @@ class Result:
     seconds: float
     rate: float  # runs per second
     finds: int  # distinct files handed to triage
-    bugs: list[Bug]
-
-    def times(self, measure: str) -> list[float]:
-        """When each distinct site or hash was first found, in order."""
-        first: dict[str, float] = {}
-        for bug in sorted(self.bugs, key=lambda bug: bug.seconds):
-            first.setdefault(bug.site if measure == "sites" else bug.id, bug.seconds)
-        return list(first.values())
+    times: dict[str, list[float]]  # by measure: when each site or hash was first found, in order
+    blocks: int | None = None  # that its corpus covers, if it keeps one
 
 
 def earliest(finds: list[Find]) -> dict[bytes, float]:
     """When each distinct file was first found, in order."""
     times: dict[bytes, float] = {}
     for find in sorted(finds, key=lambda find: find.seconds):
-        times.setdefault(find.content, max(0.0, round(find.seconds, 3)))
+        times.setdefault(find.content, max(0.0, round(find.seconds, 1)))
     return times
 
 
-def triage(trial: Trial, times: dict[bytes, float]) -> list[Bug]:
+def triage(trial: Trial, times: dict[bytes, float]) -> dict[str, list[float]]:
     """One worker takes the files in order, so each bug's original input is its first find."""
     if not times:
-        return []
+        return {measure: [] for measure in MEASURES}
     (trial.folder / "finds").mkdir()
     for index, content in enumerate(times):
         (trial.folder / "finds" / f"{index:07}{trial.program.seed.suffix}").write_bytes(content)
@@ -56,41 +43,45 @@ def triage(trial: Trial, times: dict[bytes, float]) -> list[Bug]:
     report = trial.report("triaged")
     if report["runs"] < len(times):
         raise trial.failure("symfuzz triage")
-    return [Bug(bug["id"], bug["site"], bug["kind"],
-                times[(trial.folder / "triaged" / bug["original"]).read_bytes()])
-            for bug in report["bugs"]]
+    found = {bug["id"]: times[(trial.folder / "triaged" / bug["original"]).read_bytes()]
+             for bug in report["bugs"]}
+    return {"sites": sorted(min(found[bug] for bug in site["bugs"]) for site in report["sites"]),
+            "hashes": sorted(found.values())}
 
 
-def trial_path(program: str, contender: str, number: int) -> Path:
-    return Path(program, quote(contender, safe="+"), str(number))
+def count_blocks(trial: Trial, corpus: Path) -> int:
+    trial.execute([BUILD / "bench-blocks", corpus, trial.program.seed, *trial.program.argv])
+    if not (count := re.search(r"^(\d+) blocks$", trial.log(), re.MULTILINE)):
+        raise trial.failure("bench-blocks")
+    return int(count[1])
 
 
 class Store:
-    """A file for each finished trial, with ids and counts but no input."""
+    """A line for each finished trial. It holds counts and times, and nothing of any input."""
 
     def __init__(self, folder: Path, budget: str) -> None:
-        self.folder = folder
         note = folder / "budget.txt"
         if not note.exists():
             write_whole(note, budget + "\n")
         if (earlier := note.read_text().strip()) != budget:
             raise SystemExit(f"{folder} holds trials of {earlier}, not of {budget}. "
                              "Give the same budget, or another folder with -o.")
+        self.path = folder / "trials.jsonl"
+        self.trials: dict[Key, Result] = {}
+        lines = self.path.read_text().splitlines() if self.path.exists() else []
+        for number, line in enumerate(lines, 1):
+            try:
+                program, contender, trial, fields = json.loads(line)
+                self.trials[program, contender, trial] = Result(**fields)
+            except (ValueError, TypeError):
+                raise SystemExit(f"line {number} of {self.path} is damaged. "
+                                 "Remove it to run that trial again.") from None
 
-    def path(self, program: str, contender: str, number: int) -> Path:
-        return self.folder / "trials" / trial_path(program, contender, number).with_suffix(".json")
-
-    def save(self, program: str, contender: str, number: int, result: Result) -> None:
-        write_whole(self.path(program, contender, number), json.dumps(asdict(result)) + "\n")
-
-    def load(self, program: str, contender: str, number: int) -> Result:
-        path = self.path(program, contender, number)
-        try:
-            fields = json.loads(path.read_text())
-            fields["bugs"] = [Bug(**bug) for bug in fields["bugs"]]
-            return Result(**fields)
-        except (ValueError, TypeError, KeyError):
-            raise SystemExit(f"{path} is damaged. Remove it to run that trial again.") from None
+    def save(self, key: Key, result: Result) -> None:
+        self.trials[key] = result
+        write_whole(self.path, "".join(
+            json.dumps([*each, asdict(self.trials[each])], separators=(",", ":")) + "\n"
+            for each in sorted(self.trials)))
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -12,6 +12,8 @@ from significance import a12, mann_whitney_u, p_value
 Results = Mapping[str, Mapping[str, Sequence[Result]]]
 # By contender, for each trial, the times of its first finds.
 Line = dict[str, list[list[float]]]
+# By row and then by contender, a count for each trial.
+Counts = dict[str, dict[str, list[int]]]
 
 
 def lines(results: Results, measure: str) -> dict[str, Line]:
@@ -19,7 +21,7 @@ def lines(results: Results, measure: str) -> dict[str, Line]:
 
     Contenders that need source enter fewer programs, so those programs get a total of their own.
     """
-    found = {program: {name: [result.times(measure) for result in trials]
+    found = {program: {name: [result.times[measure] for result in trials]
                        for name, trials in entries.items()}
              for program, entries in results.items()}
     totals: dict[str, Line] = {}
@@ -43,10 +45,6 @@ def contenders(results: Results) -> list[str]:
     return list(fullest)
 
 
-def counts(trials: list[list[float]]) -> list[int]:
-    return [len(times) for times in trials]
-
-
 def spread(values: Sequence[int]) -> str:
     return f"{median(values):g} ({min(values)}–{max(values)})"
 
@@ -56,25 +54,37 @@ def comparison(first: Sequence[int], second: Sequence[int]) -> str:
             f"p {p_value(first, second):.2g})")
 
 
-def print_counts(results: Results, measure: str) -> None:
-    names = contenders(results)
-    rows = lines(results, measure)
-    print(f"\n## {MEASURES[measure].capitalize()}\n\nMedian (least–most).\n")
+def print_counts(title: str, rows: Counts, programs: Sequence[str]) -> None:
+    fullest = max(rows.values(), key=len)
+    names = list(fullest)
+    print(f"\n## {title}\n\nMedian (least–most).\n")
     table.header("program", *names)
-    for title, line in rows.items():
-        table.row(title, *(spread(counts(line[name])) if name in line else "" for name in names))
+    for label, row in rows.items():
+        table.row(label, *(spread(row[name]) if name in row else "" for name in names))
     table.row("sum of medians", *(
-        f"{sum(median(counts(rows[program][name])) for program in results):g}"
-        if name in rows["total"] else "" for name in names))
+        f"{sum(median(rows[program][name]) for program in programs):g}"
+        if all(name in rows[program] for program in programs) else "" for name in names))
 
     first, *others = names
     if others:
         print(f"\nA12 of {first} against each other contender. Above 0.5, {first} finds more.\n")
         table.header("program", *others)
-        for title, line in rows.items():
-            if first in line:
-                table.row(title, *(comparison(counts(line[first]), counts(line[name]))
-                                   if name in line else "" for name in others))
+        for label, row in rows.items():
+            if first in row:
+                table.row(label, *(comparison(row[first], row[name]) if name in row else ""
+                                   for name in others))
+
+
+def bug_counts(results: Results, measure: str) -> Counts:
+    return {label: {name: [len(times) for times in trials] for name, trials in line.items()}
+            for label, line in lines(results, measure).items()}
+
+
+def block_counts(results: Results) -> Counts:
+    """Only of the contenders that keep a corpus."""
+    return {program: {name: blocks for name, trials in entries.items()
+                      if (blocks := [trial.blocks for trial in trials if trial.blocks])}
+            for program, entries in results.items()}
 
 
 def print_tables(results: Results, budget: str) -> None:
@@ -83,8 +93,10 @@ def print_tables(results: Results, budget: str) -> None:
     builds = {result.build for result in every(results)}
     if len(builds) > 1:
         print(f"\nThese trials come from {len(builds)} different builds of symfuzz.")
-    for measure in MEASURES:
-        print_counts(results, measure)
+    for measure, title in MEASURES.items():
+        print_counts(title.capitalize(), bug_counts(results, measure), list(results))
+    if any(block_counts(results).values()):
+        print_counts("Blocks covered", block_counts(results), list(results))
     print("\n## Runs per second\n\nMedian.\n")
     table.header("program", *names)
     for program, entries in results.items():

@@ -8,9 +8,11 @@ import argparse
 import json
 import subprocess
 from pathlib import Path
+from statistics import mean, median, pstdev
 from typing import Any
 
 import programs
+import table
 from cost import BUILD
 from fuzzers import Trial, on_cores, trial_folder, usable_cores
 from programs import Program
@@ -37,8 +39,39 @@ def sweep(trial: Trial) -> dict[str, Any]:
     counts = subprocess.run([BUILD / "symfuzz", "bit-counts", trial.folder / "out"],
                             capture_output=True, text=True).stdout
     rows = [line.split() for line in counts.splitlines() if line[:1].isdigit()]
-    return digest(json.loads((trial.folder / "sweep.json").read_text()), trial.seconds,
-                  {bits: int(bugs) for bits, bugs in rows})
+    report = json.loads((trial.folder / "sweep.json").read_text())
+    if not report["analysed"]:
+        raise trial.failure("the analysis")
+    return digest(report, trial.seconds, {bits: int(bugs) for bits, bugs in rows})
+
+
+def print_tables(found: dict[str, Any]) -> None:
+    sweeps = list(found.values())
+    ratios = [point["ratio"] for point in sweeps[0]["points"]]
+    print("Stack hashes at each ratio.\n")
+    table.header("program", *(f"{ratio:g}" for ratio in ratios), "best", "analysed")
+    rows = {name: [point["bugs"] for point in (*each["points"], each["best"], each["analysed"])]
+            for name, each in found.items()}
+    for name, row in (rows | {"total": list(map(sum, zip(*rows.values())))}).items():
+        table.row(name, *row)
+
+    print("\nCrashes in a thousand runs.\n")
+    table.header("program", *(f"{ratio:g}" for ratio in ratios))
+    for name, each in found.items():
+        table.row(name, *(round(1000 * at["crashes"] / at["runs"]) for at in each["points"]))
+
+    print()
+    table.header("program", "bits", "mean dependence", "analysed ratio", "best ratio")
+    for name, each in found.items():
+        table.row(name, each["bits"], f"{each['mean_dependence']:.0f}",
+                  f"{each['analysed']['ratio']:.2g}", f"{each['best']['ratio']:g}")
+
+    sizes = [int(bits) for each in sweeps for bits, bugs in each["bit_counts"].items()
+             for _ in range(bugs)]
+    if sizes:
+        print(f"\nBits needed by {len(sizes)} minimized bugs: mean {mean(sizes):.1f}, median "
+              f"{median(sizes):g}, deviation {pstdev(sizes):.1f}, and at most 10 for "
+              f"{mean(size <= 10 for size in sizes):.0%}.")
 
 
 def main() -> None:
@@ -49,14 +82,17 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=1, help="sweeps to run at once")
     options = parser.parse_args()
 
-    def run(program: Program, core: int) -> None:
+    def run(program: Program, core: int) -> Any:
         path = options.output / "sweeps" / f"{program.name}.json"
         if not path.exists():
             with trial_folder() as folder:
                 result = sweep(Trial(program, folder, options.seconds, (core,)))
             write_whole(path, json.dumps(result) + "\n")
+        return json.loads(path.read_text())
 
-    list(on_cores(run, programs.load(options.programs), usable_cores()[-options.cores:]))
+    chosen = programs.load(options.programs)
+    found = on_cores(run, chosen, usable_cores()[-options.cores:])
+    print_tables({program.name: result for program, result in zip(chosen, found)})
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -24,11 +23,10 @@ from pathlib import Path
 from typing import Any
 
 import programs
+from cost import BUILD
+from fuzzers import FAULTS, confined
 
-BUILD = Path(os.environ.get("SYMFUZZ_BUILD") or programs.FOLDER.parent / "build").resolve()
 RUNTIME = re.compile(r"(libc|libm|libstdc\+\+|libgcc_s)\.so|ld-linux|\[")
-FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT,
-          signal.SIGTRAP)
 PATIENCE = 60  # seconds for one run
 COLUMNS = ("bugs", "every time", "crash plain", "gdb agrees")
 
@@ -55,12 +53,10 @@ def run_alone(
     with tempfile.TemporaryDirectory() as folder:
         copy = shutil.copy(crasher, Path(folder, "input" + crasher.suffix))
         named = any("@@" in word for word in command)
-        cage = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind",
-                folder, folder, "--unshare-net", "--unshare-pid", "--die-with-parent"]
         with open(os.devnull if named else copy, "rb") as stdin:
             try:
                 return subprocess.run(
-                    [*cage, *(word.replace("@@", str(copy)) for word in command)],
+                    confined(Path(folder), [word.replace("@@", str(copy)) for word in command]),
                     cwd=folder,
                     env={**os.environ, **environment, "DEBUGINFOD_URLS": ""},
                     stdin=stdin,

@@ -20,6 +20,7 @@ import plot  # noqa: E402
 import programs  # noqa: E402
 import results  # noqa: E402
 import summary  # noqa: E402
+import sweeps  # noqa: E402
 from fuzzers import Trial, usable_cores  # noqa: E402
 from significance import a12, mann_whitney_u, p_value  # noqa: E402
 
@@ -57,16 +58,16 @@ def test_the_curve_is_the_median_count():
     assert plot.median_steps([[1, 5], [2, 3, 9], []]) == [(0, 0), (2, 1), (5, 2)]
 
 
-def result(*bugs):
-    return results.Result("build", 10, 1.0, len(bugs),
-                          [results.Bug(name, site, "abort", time) for name, site, time in bugs])
+def result(sites=(), hashes=None, blocks=None):
+    times = {"sites": list(sites), "hashes": list(hashes or sites)}
+    return results.Result("build", 10, 1.0, len(sites), times, blocks)
 
 
 def test_totals_pool_trials_and_leave_out_absent_contenders():
     found = {
-        "tool": {"ours": [result(("a", "x", 4), ("b", "x", 2)), result()]},
-        "driver": {"ours": [result(("c", "y", 1)), result(("c", "y", 3))],
-                   "source": [result(), result(("c", "y", 5))]},
+        "tool": {"ours": [result([2], [2, 4]), result()]},
+        "driver": {"ours": [result([1]), result([3])],
+                   "source": [result(), result([5])]},
     }
     assert summary.lines(found, "hashes")["total"] == {"ours": [[1, 2, 4], [3]]}
     sites = summary.lines(found, "sites")
@@ -95,30 +96,61 @@ def planted(symfuzz, build, monkeypatch):
 def test_each_bug_gets_the_time_of_its_first_find(planted, tmp_path):
     finds = [(9, armed(0, 5)), (1, SEED), (7, armed(1)), (3, armed(0)), (8, armed(0))]
     times = results.earliest([contenders.Find(*find) for find in finds])
-    bugs = results.triage(Trial(planted, tmp_path, 10, tuple(usable_cores())), times)
-    found = results.Result("build", 10, 1.0, len(times), bugs)
-    assert (found.times("hashes"), found.times("sites")) == ([3, 7], [3])
+    found = results.triage(Trial(planted, tmp_path, 10, tuple(usable_cores())), times)
+    assert found == {"hashes": [3, 7], "sites": [3]}
+
+
+def test_blocks_are_counted_by_replaying_a_corpus(symfuzz, tmp_path):
+    (driver,) = programs.load(["stb-bmp"], more=True)
+    trial = Trial(builds.plain(driver, tmp_path), tmp_path, 1, tuple(usable_cores()))
+    corpus = symfuzz.write("corpus/same", driver.seed.read_bytes()).parent
+    alone = results.count_blocks(trial, corpus)
+    symfuzz.write("corpus/again", driver.seed.read_bytes())
+    assert results.count_blocks(trial, corpus) == alone > 20
+    symfuzz.write("corpus/refused", b"no picture")
+    assert results.count_blocks(trial, corpus) > alone
+
+
+def test_blocks_are_listed_only_for_contenders_with_a_corpus(capsys):
+    summary.print_tables({"tool": {"blind": [result()], "guided": [result(blocks=70)]}}, "1 s")
+    blocks = capsys.readouterr().out.split("## Blocks covered")[1].split("##")[0]
+    assert "| tool | 70 (70–70) |" in blocks and "blind" not in blocks
+
+
+def test_best_takes_its_ratio_from_the_sweep(planted, tmp_path, capsys):
+    command = ["-o", str(tmp_path / "results"), "--contenders", "best", "--runs", "120",
+               "--trials", "1"]
+    with pytest.raises(SystemExit, match="best needs a sweep"):
+        evaluate.main(command)
+    points = [{"ratio": ratio, "bugs": bugs} for ratio, bugs in ((0.01, 1), (1, 3), (0.1, 2))]
+    report = {"points": points, "analysed": None, "seeds": [{"bits": 8, "mean_dependence": 1}],
+              "bugs": ["with their bytes"]}
+    digest = json.dumps(sweeps.digest(report, 1, {}))
+    assert "bytes" not in digest
+    results.write_whole(tmp_path / "results" / "sweeps" / "several.json", digest)
+    evaluate.main(command)
+    hashes = capsys.readouterr().out.split("## Stack hashes")[1]
+    assert "| several | 1 (1–1) |" in hashes, "flipping every bit makes one mutant, with one bug"
 
 
 def test_equal_runs_and_resuming(planted, tmp_path, capsys):
     folder = tmp_path / "evaluation"
     command = ["-o", str(folder), "--contenders", "fixed:0.1", "fixed:1", "--runs", "120"]
     evaluate.main([*command, "--trials", "1"])
-    first = {path: path.read_bytes() for path in folder.rglob("*.json")}
+    first = (folder / "trials.jsonl").read_text().splitlines()
     capsys.readouterr()
 
     evaluate.main([*command, "--trials", "2"])
     printed = capsys.readouterr()
     assert printed.err.count("trial 2") == 2 and "trial 1" not in printed.err
-    assert len(first) == 2 and all(path.read_bytes() == first[path] for path in first)
+    assert len(first) == 2 and set(first) < set((folder / "trials.jsonl").read_text().splitlines())
     assert "| several | 1 (1–1) | 1 (1–1) |" in printed.out
     assert "| several | 3 (3–3) | 1 (1–1) |" in printed.out
     assert "| several | 1.00 (U 4, p 0.33) |" in printed.out
     assert (folder / "summary.md").read_text() == printed.out
     assert "fixed:0.1" in ElementTree.parse(folder / "sites.svg").getroot().itertext()
     assert {path.suffix for path in folder.rglob("*") if path.is_file()} == {
-        ".txt", ".json", ".md", ".svg"}
-    assert all(json.loads(text)["bugs"] for text in first.values())
+        ".txt", ".jsonl", ".md", ".svg"}
 
     with pytest.raises(SystemExit, match="holds trials of 120 runs"):
         evaluate.main([*command[:-1], "121"])
@@ -132,4 +164,4 @@ def test_equal_runs_and_resuming(planted, tmp_path, capsys):
 def test_a_bad_contender_is_explained(planted, tmp_path, contender, message):
     with pytest.raises(SystemExit, match=message):
         evaluate.main(["-o", str(tmp_path / "results"), "--runs", "1", "--contenders", contender])
-    assert not list(tmp_path.rglob("*.json"))
+    assert not list(tmp_path.rglob("*.jsonl"))
