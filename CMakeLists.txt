@@ -20,7 +20,8 @@ include_directories(src)
 # Helper files sit here in the build tree, and under the same name below an installation prefix.
 set(HELPER_DIR libexec/symfuzz)
 set(HELPER_OUTPUT ${CMAKE_BINARY_DIR}/${HELPER_DIR})
-set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all
+    CACHE STRING "Flags for the libraries that the tests link")
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -51,4 +52,5 @@ add_subdirectory(packaging)
 if(SYMFUZZ_CHECKED)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -1,0 +1,86 @@
+/* What the fuzzed program could forge: the tracer's events, and the files of its code. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/graph.h"
+#include "analysis/replay.h"
+#include "base/file.h"
+#include "base/tunables.h"
+#include "code/points.h"
+#include "model/model.h"
+#include "parsers.h"
+#include "store/map_file.h"
+#include "triage/image.h"
+
+enum {
+    SAMPLED = 32 /* one of so many points gets the slow part */
+};
+
+static const uint8_t traced[] = "SIZE 12345 -7 \1\0\0\0\0\0\0\2\377\377 and a keyword";
+
+static void check_map(struct replay *replay)
+{
+    CLEANUP(dependence_map_free) struct dependence_map map;
+    predicate_to_map(&replay->predicate, SIZE_MAX, UINT64_MAX, &map);
+    AUTO_BUFFER file = {0};
+    map_file_encode(&map, &file);
+    assert(map_file_check(&file, sizeof traced));
+    struct bit_counts counts = {&(struct bit_count){3, 1}, 1, 1};
+    assert(model_mean_dependence(&map, &counts) > 0.999);
+}
+
+void parse_trace(const uint8_t *data, size_t size)
+{
+    static const struct event opening[] = {
+        {.kind = EVENT_PROCESS}, {.kind = EVENT_THREAD}, {.kind = EVENT_ENTER}};
+    AUTO_BUFFER events = {0};
+    buffer_append(&events, opening, sizeof opening);
+    buffer_append(&events, data, size);
+    CLEANUP(replay_free) struct replay replay;
+    replay_init(&replay, &(struct replay_options){sizeof traced, size % 2, 1 << 20, MEGABYTE});
+    replay_gather_hints(&replay, traced);
+    replay_events(&replay, (const struct event *)events.data, events.size / sizeof(struct event));
+    check_map(&replay);
+
+    CLEANUP(hints_free) struct hints hints;
+    candidates_choose(&replay.candidates, &hints);
+    LIST_EACH (hint, &hints.list)
+        assert(hint->size && hint->offset + hint->size <= sizeof traced &&
+               hint->value_start + hint->value_size <= hints.values.size);
+}
+
+static void take_word(void *context, const void *bytes, size_t size)
+{
+    buffer_assign(context, bytes, size);
+}
+
+/* As coverage, triage and the analysis each read it. */
+void parse_module(const uint8_t *data, size_t size)
+{
+    AUTO_CLOSE int fd = memfd_create("module", 0);
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
+    struct stat status;
+    if (!file_write_all(fd, data, size, 0) || fstat(fd, &status))
+        abort();
+    CLEANUP(image_free_all) struct table images = {0};
+    struct image *image = image_get(&images, path);
+    struct points points = {0};
+    points_find(&points, &image->binary, true);
+
+    AUTO_BUFFER word = {0};
+    CLEANUP(code_free) struct code code = {0};
+    size_t index = code_add_file(&code, path, status.st_ino);
+    LIST_EACH (point, &points) {
+        assert(binary_at(&image->binary, point->address).size >= (point->target ? 4 : 1));
+        if ((size_t)(point - points.items) % SAMPLED != size % SAMPLED)
+            continue;
+        points_words(&image->binary, *point, take_word, &word);
+        image_place(image, point->address);
+        graph_find_join(&code, code_locate(&code, index, point->address));
+    }
+    free(points.items);
+}

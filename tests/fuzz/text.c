@@ -1,0 +1,46 @@
+/* The files that users write, and what a dying program prints. */
+#include <assert.h>
+#include <string.h>
+
+#include "model/model.h"
+#include "mutate/dictionary.h"
+#include "parsers.h"
+#include "report/known.h"
+#include "triage/message.h"
+
+void parse_dictionary(const uint8_t *data, size_t size)
+{
+    static struct dictionary dictionary; /* a new one would cost more than the parsing */
+    struct error error;
+    if (dictionary_parse(&dictionary, "words", data, size, &error))
+        assert(dictionary.count);
+}
+
+void parse_known(const uint8_t *data, size_t size)
+{
+    AUTO_KNOWN known = {0};
+    known_parse(&known, data, size);
+    LIST_EACH (name, &known.names)
+        assert(**name && !strpbrk(*name, "\r\n#"));
+}
+
+void parse_bit_counts(const uint8_t *data, size_t size)
+{
+    CLEANUP(bit_counts_free) struct bit_counts counts;
+    struct error error;
+    if (!bit_counts_parse(&counts, "counts", data, size, &error))
+        return;
+    /* Where no bit depends on another, the mean is 1 whatever the counts. */
+    double mean = model_mean_dependence(&(struct dependence_map){.size = 1000}, &counts);
+    assert(mean > 0.999 && mean < 1.001);
+}
+
+void parse_message(const uint8_t *data, size_t size)
+{
+    struct message message;
+    if (message_parse(&message, data, size))
+        assert(message.kind < KIND_COUNT && !strchr(message.detail, '\n'));
+    AUTO_BUFFER lines = {0};
+    text_last_lines(&lines, data, size, 10);
+    assert(!strchr(buffer_text(&lines), '\033'));
+}
