@@ -27,7 +27,7 @@ static inline place code_place(size_t file, uint64_t address)
 
 /* The file's index, or CODE_MAX_FILES if there are too many. */
 size_t code_add_file(struct code *code, const char *path, uint64_t inode);
-/* The place of the code at an offset in a file, or 0. */
+/* The place of a branch on the input, at an offset in a file, or 0. */
 place code_locate(struct code *code, size_t file, uint64_t offset);
 /* The addresses in the result are places. */
 struct instruction code_decode(struct code *code, place at);

@@ -14,7 +14,7 @@ struct code_file_segment {
 struct code_file {
     char *path;
     uint64_t inode;
-    bool loaded;
+    bool loaded, tests_input;
     int fd;
     LIST(struct code_file_segment) code;
     struct table imports; /* from a slot's address to the hash of its function's name */

@@ -133,7 +133,8 @@
 /* Replay tries a bug that did not always reproduce this many times more before calling it fixed. */
 #define REPLAY_ROUNDS 10
 
-/* The auto strategy. Finding the blocks in this much code takes about a second. */
+/* The auto strategy. Finding the blocks in this much code takes about a second, so more is covered
+ * only where the analysis sees it handle the input. */
 #define COVERED_CODE (16 * MEGABYTE)
 #define CORPUS_BYTES (1024 * MEGABYTE)
 /* Enough that a new member is soon drawn, even from thousands. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/tunables.h"
 #include "campaign/prepare.h"
 
@@ -70,6 +71,10 @@ static enum verdict study(struct job *job, struct member *member, struct error *
         verdict = prepare_analyse(job, seed, &result, error);
     else if (!analyst_measure(&job->analyst, subject_traced(&job->subject), &input, &result, error))
         job->analyses_failed++;
+    LIST_EACH (module, &result.analysis.modules)
+        if (coverage_insist(&job->expedition.coverage, *module))
+            notice("watching %s for coverage too, since it handles the input.",
+                   file_base_name(*module));
     if (result.mean_dependence > 0) {
         uint64_t bits = 8 * input.size;
         struct guide *guide =

@@ -7,22 +7,38 @@
 #include "base/tunables.h"
 #include "code/runtime.h"
 
+static void take_in(struct coverage *coverage, struct covered_module *module)
+{
+    points_find(&module->points, &module->binary, coverage->with_edges);
+    module->seen = memory_zeroed(module->points.count, sizeof *module->seen);
+    module->awaits_room = false;
+    coverage->total += module->points.count;
+}
+
 static struct covered_module *read_module(struct coverage *coverage, const char *path)
 {
     struct covered_module *module = memory_zeroed(1, sizeof *module);
     module->path = text_copy(path);
     binary_open(&module->binary, path);
+    if (module->binary.is_32_bit)
+        return module;
     size_t size = 0;
     LIST_EACH (function, &module->binary.functions.extents)
         size += function->size;
-    if (!module->binary.is_32_bit &&
-        (!coverage->code_size || coverage->code_size + size <= COVERED_CODE)) {
+    module->awaits_room = coverage->code_size && coverage->code_size + size > COVERED_CODE;
+    if (!module->awaits_room) {
         coverage->code_size += size;
-        points_find(&module->points, &module->binary, coverage->with_edges);
+        take_in(coverage, module);
     }
-    module->seen = memory_zeroed(module->points.count + 1, sizeof *module->seen);
-    coverage->total += module->points.count;
     return module;
+}
+
+static struct covered_module *find_module(const struct coverage *coverage, const char *path)
+{
+    LIST_EACH (module, &coverage->modules)
+        if (!strcmp((*module)->path, path))
+            return *module;
+    return NULL;
 }
 
 struct covered_module *coverage_module(struct coverage *coverage, const char *path)
@@ -30,13 +46,21 @@ struct covered_module *coverage_module(struct coverage *coverage, const char *pa
     if (runtime_is_module(file_base_name(path)))
         return NULL;
     HOLDING(&coverage->lock);
-    struct covered_module *found = NULL;
-    LIST_EACH (module, &coverage->modules)
-        if (!strcmp((*module)->path, path))
-            found = *module;
+    struct covered_module *found = find_module(coverage, path);
     if (!found)
         found = *LIST_APPEND(&coverage->modules) = read_module(coverage, path);
     return found->points.count ? found : NULL;
+}
+
+bool coverage_insist(struct coverage *coverage, const char *path)
+{
+    HOLDING(&coverage->lock);
+    struct covered_module *module = find_module(coverage, path);
+    if (!module || !module->awaits_room)
+        return false;
+    take_in(coverage, module);
+    coverage->edition++;
+    return true;
 }
 
 bool coverage_mark(struct coverage *coverage, struct reach reach)

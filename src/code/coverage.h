@@ -6,12 +6,13 @@
 #include "base/lock.h"
 #include "code/points.h"
 
-/* It keeps its address, and only `seen` changes. */
+/* It keeps its address. Once it has points, only `seen` changes. */
 struct covered_module {
     char *path;
     struct binary binary;
     struct points points;
     atomic_bool *seen;
+    bool awaits_room; /* it came after too much other code */
 };
 
 /* Empty when zeroed. */
@@ -21,6 +22,7 @@ struct coverage {
     LIST(struct covered_module *) modules;
     size_t code_size;
     atomic_size_t total, seen;
+    atomic_uint edition; /* traps set under an earlier one lack some module */
 };
 
 struct reach {
@@ -30,6 +32,8 @@ struct reach {
 
 /* Reads the module the first time. NULL if it is not to be covered. */
 struct covered_module *coverage_module(struct coverage *coverage, const char *path);
+/* Covers a module that there was no room for. Returns whether it was one. */
+bool coverage_insist(struct coverage *coverage, const char *path);
 /* Returns whether this is the first time. */
 bool coverage_mark(struct coverage *coverage, struct reach reach);
 void coverage_free(struct coverage *coverage);

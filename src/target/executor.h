@@ -8,6 +8,7 @@ struct engine {
     enum executor executor;
     char *extension;
     struct coverage *coverage;
+    unsigned edition; /* of that, when the engine was opened */
     struct sandbox sandbox;
     struct follower *follower;
     void *state; /* the executor's own */

@@ -81,7 +81,8 @@ static bool choose_engine(struct target *target, enum executor executor, const c
     size_t at = 0;
     while (at < ENGINES_PER_EXECUTOR - 1 && row[at] && !suits(row[at], extension, coverage))
         at++;
-    if (row[at] && !suits(row[at], extension, coverage))
+    unsigned edition = coverage ? coverage->edition : 0;
+    if (row[at] && (!suits(row[at], extension, coverage) || row[at]->edition != edition))
         close_engine(target, &row[at]);
     struct engine *engine = row[at];
     memmove(row + 1, row, at * sizeof *row);
@@ -92,6 +93,7 @@ static bool choose_engine(struct target *target, enum executor executor, const c
     engine->executor = executor;
     engine->extension = text_copy(extension);
     engine->coverage = coverage;
+    engine->edition = edition;
     engine->follower = &target->follower;
     return sandbox_open(&engine->sandbox, &target->setup, extension, error);
 }
