@@ -35,14 +35,6 @@ void ranges_add(struct ranges *ranges, struct range range)
     ranges->count = at + 1 + count - past;
 }
 
-uint64_t ranges_total(const struct ranges *ranges)
-{
-    uint64_t total = 0;
-    LIST_EACH (range, ranges)
-        total += range->end - range->first;
-    return total;
-}
-
 struct range ranges_gap(const struct ranges *ranges, uint64_t from)
 {
     size_t at = first_reaching(ranges, from);

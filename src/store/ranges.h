@@ -17,7 +17,6 @@ struct ranges {
 };
 
 void ranges_add(struct ranges *ranges, struct range range);
-uint64_t ranges_total(const struct ranges *ranges);
 /* The first numbers from `from` on that are not in the set. The last gap ends at UINT64_MAX. */
 struct range ranges_gap(const struct ranges *ranges, uint64_t from);
 

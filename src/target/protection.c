@@ -4,7 +4,8 @@
 #include "target/sandbox.h"
 #include "target/tunables.h"
 
-struct protection protection_available(void)
+/* As LAUNCHER_HAS_* bits, found by trying. */
+static unsigned find_granted(void)
 {
     char *never_run[] = {"/", NULL};
     struct program program = {
@@ -15,25 +16,25 @@ struct protection protection_available(void)
     /* If this fails so will every run, with the reason. */
     unsigned granted = sandbox_open(&sandbox, &setup, "", &error) ? sandbox.granted : ~0U;
     sandbox_close(&sandbox);
-    return (struct protection){granted & LAUNCHER_HAS_NAMESPACES, granted & LAUNCHER_HAS_LANDLOCK,
-                               granted & LAUNCHER_HAS_SECCOMP};
+    return granted;
 }
 
 void protection_warn(void)
 {
-    struct protection has = protection_available();
-    if (!has.namespaces && !has.landlock)
+    unsigned granted = find_granted();
+    bool namespaces = granted & LAUNCHER_HAS_NAMESPACES, landlock = granted & LAUNCHER_HAS_LANDLOCK;
+    if (!namespaces && !landlock)
         notice("warning: neither user namespaces nor Landlock are available, so the program can "
                "write wherever you can.\nFuzz as a user that owns nothing of value, or in a "
                "container.");
-    else if (!has.namespaces)
+    else if (!namespaces)
         notice("warning: user namespaces are not available. Writes are still confined, but the "
                "program can change the modes and dates of your files.");
-    else if (!has.landlock)
+    else if (!landlock)
         notice("warning: Landlock is not available. Files are still read-only to the program, but "
                "it can write to devices and pipes that you can.");
-    if (!has.seccomp)
+    if (!(granted & LAUNCHER_HAS_SECCOMP))
         notice("warning: seccomp is not available, so the program can signal your other processes "
                "and open %s.",
-               has.namespaces ? "local sockets" : "network connections");
+               namespaces ? "local sockets" : "network connections");
 }

@@ -9,9 +9,8 @@ enum {
 
 static void check_against(const struct ranges *ranges, const bool done[SPAN])
 {
-    uint64_t total = 0, starts = 0;
+    uint64_t starts = 0;
     for (uint64_t from = 0; from < SPAN; from++) {
-        total += done[from];
         starts += done[from] && (!from || !done[from - 1]);
         uint64_t first = from;
         while (first < SPAN && done[first])
@@ -23,7 +22,6 @@ static void check_against(const struct ranges *ranges, const bool done[SPAN])
         assert_int_equal(gap.first, first);
         assert_int_equal(gap.end, end < SPAN ? end : UINT64_MAX);
     }
-    assert_int_equal(ranges_total(ranges), total);
     assert_int_equal(ranges->count, starts);
 }
 
@@ -57,7 +55,9 @@ static void text_has_inclusive_ends(void **state)
     CLEANUP(ranges_free) struct ranges ranges = {0};
     assert_true(ranges_parse(&ranges, ""));
     assert_true(ranges_parse(&ranges, "0-99 164-164"));
-    assert_int_equal(ranges_total(&ranges), 101);
+    assert_int_equal(ranges.count, 2);
+    assert_int_equal(ranges.items[0].end, 100);
+    assert_int_equal(ranges.items[1].end, 165);
 }
 
 static void text_that_is_never_written_is_refused(void **state)
