@@ -8,38 +8,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "target/approach.h"
 #include "target/maps.h"
 #include "target/tracee.h"
 
 /* Far from where Linux or any sanitizer puts anything. */
 static const uint64_t loop_addresses[] = {0x7e8000000000, 0x7000000000, 0x10000};
-
-struct approach {
-    const struct sandbox *sandbox;
-    pid_t root;
-    const char *obstacle;
-};
-
-static enum observation await_touch(void *context, const struct call *call)
-{
-    struct approach *approach = context;
-    struct file_use uses[CALL_MOST_FILES];
-    size_t count = call->finished ? 0 : call_files(call, uses);
-    for (size_t i = 0; i < count; i++) {
-        if (!call_uses_file(call, &uses[i], &approach->sandbox->input.status))
-            continue;
-        if (call->tid != approach->root) {
-            approach->obstacle = "a child process or a thread reads the input";
-        } else if (call->is_32_bit) {
-            approach->obstacle = "it is a 32-bit program";
-        } else {
-            approach->obstacle = "it has other threads or children when it opens its input";
-            return OBSERVE_HOLD;
-        }
-        return OBSERVE_ABANDON;
-    }
-    return OBSERVE_ON;
-}
 
 static bool shares_memory(pid_t pid)
 {
@@ -107,25 +81,9 @@ enum attempt template_open(struct template *template, struct engine *engine,
 {
     struct sandbox *sandbox = &engine->sandbox;
     *template = (struct template){0};
-    if (!sandbox_prepare(sandbox, batch->inputs, error))
-        return ATTEMPT_FAILED;
-    struct approach approach = {sandbox, sandbox_launch(sandbox, 0, error),
-                                "it did not come to its input"};
-    if (!approach.root)
-        return ATTEMPT_FAILED;
-    struct run_options options = {.seconds = GREATER(batch->options->seconds, TEMPLATE_START_TIME),
-                                  .memory = batch->options->memory};
-    struct following following = {.sandbox = sandbox,
-                                  .options = &options,
-                                  .root = approach.root,
-                                  .observe = await_touch,
-                                  .context = &approach};
-    struct run run;
-    if (!follow(engine->follower, &following, &run)) {
-        error_format(error, "%s", approach.obstacle);
-        return run.end == RUN_CANCELLED ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
-    }
-    template->pid = approach.root;
+    enum attempt attempt = approach_input(engine, batch, &template->pid, error);
+    if (attempt != ATTEMPT_RAN)
+        return attempt;
     if (shares_memory(template->pid))
         error_format(error, "it has shared memory, which would carry over from run to run");
     else if (!cpu_undo_call(template->pid, &template->registers) ||

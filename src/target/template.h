@@ -1,4 +1,4 @@
-/* A process held where it first touches its input, and copied for each use. */
+/* A process held short of its input, and copied for each use. */
 #pragma once
 
 #include "target/executor.h"
@@ -17,7 +17,7 @@ struct template
     struct traps traps;
 };
 
-/* Starts the program on the batch's first input, and records the sandbox as it is at the touch.
+/* Starts the program on the batch's first input, and records the sandbox as it is at the hold.
  * ATTEMPT_RAN means that the template is ready. Close it in any case. */
 enum attempt template_open(struct template *template, struct engine *engine,
                            const struct batch *batch, struct error *error);

@@ -64,6 +64,17 @@ def test_coverage_alone_follows_a_chain(explore, fuzz, build, executor, flags):
     assert fuzz.progress()["executor"] == executor
 
 
+@pytest.mark.parametrize("role, wrapper", [
+    ("beside", []), ("reader", []), ("reader", ["sh", "-c", 'exec "$0" "$@"'])])
+def test_threads_that_start_before_the_input_is_read_cost_no_coverage(fuzz, maze, role, wrapper):
+    fuzz.seed.write_bytes(SEED)
+    fuzz.env["THREAD"] = role
+    fuzz.start(*wrapper, maze, "chain", "@@", r=None, runs=None)
+    wait_until(lambda: fuzz.progress()["bugs"], "the chain has been followed to its end")
+    report = fuzz.progress()
+    assert (report["executor"], only(report["bugs"])["kind"]) == ("fork", "null-write")
+
+
 def test_coverage_reaches_a_library_that_the_run_loads(explore, fuzz, build):
     fuzz.env["PLUGIN"] = str(build("maze", "-O1", "-s", "-shared", "-fPIC"))
     outcome = explore("plugin", runs=20000)

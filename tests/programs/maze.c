@@ -1,5 +1,6 @@
 /* Bugs that blind flips cannot reach. The input has 64 bytes. */
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdint.h>
 
 #include "planted.h"
@@ -8,12 +9,33 @@ static unsigned char data[1024];
 static size_t size;
 static volatile int progress;
 
-static void load(void)
+static void *read_data(void *unused)
 {
     int fd = open_input();
     ssize_t got = read(fd, data, sizeof data - 1);
     require(got >= 64, "read enough");
     size = (size_t)got;
+    return unused;
+}
+
+static void *idle(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* $THREAD puts a thread "beside" the reading, or has one be the "reader". */
+static void load(void)
+{
+    const char *role = getenv("THREAD");
+    bool reads = role && !strcmp(role, "reader");
+    pthread_t thread;
+    if (role)
+        require(!pthread_create(&thread, NULL, reads ? read_data : idle, NULL), "start a thread");
+    if (role && reads)
+        pthread_join(thread, NULL);
+    else
+        read_data(NULL);
 }
 
 static uint32_t word(size_t at)
