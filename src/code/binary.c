@@ -48,7 +48,7 @@ static Elf *open_elf(const char *path, GElf_Ehdr *header)
 
 void binary_open(struct binary *binary, const char *path)
 {
-    GElf_Ehdr header;
+    GElf_Ehdr header = {0};
     *binary = (struct binary){.elf = open_elf(path, &header)};
     if (!binary->elf)
         return;
