@@ -143,6 +143,10 @@
 #define FORAY_TIME 0.003
 /* Room for one mutant to overflow a 16-bit count. */
 #define MOST_GROWTH ((size_t)80 * 1024)
+/* A mutant has 1, 2, 4 and so on edits: a few, or at most one for every so many bytes. */
+#define EDIT_DEPTHS 8
+#define FEW_EDITS 4
+#define BYTES_PER_EDIT 4
 /* The top of the ladder of flips, as a multiple of the analysed number. */
 #define LADDER_TOP 4
 /* A new bug counts as this many inputs that reach new code. */

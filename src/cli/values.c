@@ -9,7 +9,7 @@
 #include "base/tunables.h"
 #include "campaign/campaign.h"
 #include "cli/suggest.h"
-#include "strategy/schedule.h"
+#include "strategy/stage.h"
 #include "strategy/strategy.h"
 
 bool value_switch(const char *text, void *field, struct error *error)

@@ -1,16 +1,35 @@
 #include "strategy/auto.h"
 
+#include <assert.h>
 #include <math.h>
 
 #include "base/tunables.h"
 #include "model/model.h"
+
+static_assert(STAGES <= (int)MOST_CHOICES && EDIT_DEPTHS <= MOST_CHOICES, "too many to schedule");
 
 static enum stage choose_stage(const struct exploration *exploration)
 {
     unsigned allowed = ((1U << STAGES) - 1) & ~exploration->without;
     if (!exploration->corpus.hinted.count)
         allowed &= ~(1U << STAGE_COMPARISONS);
-    return schedule_choose(&exploration->schedule, allowed ? allowed : 1U << STAGE_FLIPS);
+    if (!allowed)
+        return STAGE_FLIPS;
+    /* The rungs together count as two stages. */
+    double standings[MOST_CHOICES] = {0};
+    for (enum stage stage = 0; stage < STAGES; stage++)
+        if (allowed >> stage & 1)
+            standings[stage] = stage >= STAGE_FLIPS ? 2.0 / RUNGS : 1;
+    return (enum stage)schedule_choose(&exploration->stages, standings);
+}
+
+/* A strict parser stops at the first bad edit, but a lenient one tries dozens in a run. */
+static unsigned choose_depth(const struct exploration *exploration, size_t size)
+{
+    double standings[MOST_CHOICES] = {0};
+    for (unsigned depth = 0; depth < EDIT_DEPTHS; depth++)
+        standings[depth] = (size_t)1 << depth <= GREATER(size / BYTES_PER_EDIT, FEW_EDITS);
+    return (unsigned)schedule_choose(&exploration->depths, standings);
 }
 
 struct foray auto_choose(struct exploration *exploration, size_t most, struct rng *rng)
@@ -23,6 +42,8 @@ struct foray auto_choose(struct exploration *exploration, size_t most, struct rn
     foray.member = member;
     foray.guide = member->guide;
     foray.count = (size_t)fmin((double)most, 1 + FORAY_TIME / member->cost);
+    if (foray.stage < STAGE_COMPARISONS)
+        foray.depth = choose_depth(exploration, member->bytes.size);
     if (hinted) {
         size_t left = member->guide->hints.list.count - member->next_hint;
         foray.count = LESSER(foray.count, left);
@@ -71,17 +92,17 @@ void auto_make(struct foray *foray, struct mutant *mutant, struct rng *rng)
                     &mutant->bytes);
         return;
     }
-    /* A larger input can take more edits before nothing of it parses. */
-    unsigned doublings = bytes->size < 256 ? 3 : bytes->size < 4096 ? 4 : 5;
-    unsigned count = 1U << rng_below(rng, doublings + (foray->stage == (enum stage)EDIT_MIXED));
-    edit_input(&mutant->bytes, (enum edit_kind)foray->stage, count, &foray->materials, rng);
+    edit_input(&mutant->bytes, (enum edit_kind)foray->stage, 1U << foray->depth, &foray->materials,
+               rng);
 }
 
 void auto_learn(struct exploration *exploration, const struct foray *foray, double seconds,
                 uint64_t finds, uint64_t bugs)
 {
     double reward = (double)finds + BUG_REWARD * (double)bugs;
-    schedule_learn(&exploration->schedule, foray->stage, seconds, reward);
+    schedule_learn(&exploration->stages, foray->stage, seconds, reward);
+    if (foray->stage < STAGE_COMPARISONS)
+        schedule_learn(&exploration->depths, foray->depth, seconds, reward);
     if (foray->stage != STAGE_COMPARISONS)
         foray->member->spent += seconds;
     foray->member->merit += sqrt(reward);

@@ -4,12 +4,13 @@
 
 #include "strategy/corpus.h"
 #include "strategy/schedule.h"
+#include "strategy/stage.h"
 #include "strategy/strategy.h"
 
 /* Empty when zeroed. One thread at a time. */
 struct exploration {
     struct corpus corpus;
-    struct schedule schedule;
+    struct schedule stages, depths;
     struct dictionary given, learned;
     unsigned without; /* the parts switched off, as a set of bits */
 };
@@ -19,6 +20,7 @@ struct foray {
     struct member *member;
     const struct guide *guide;
     enum stage stage;
+    unsigned depth; /* in a stage of edits, each mutant has 2 to this power */
     size_t count;
     size_t next_hint;
     struct materials materials;

@@ -1,45 +1,21 @@
-/* Shares time among the ways of making a mutant, by what each has lately found for its cost. One
- * thread at a time. */
+/* Shares time among a few choices, by what each has lately found for its cost. One thread at a
+ * time. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "mutate/edit.h"
+#include <stddef.h>
 
 enum {
-    RUNGS = 6 /* of the ladder of ratios: 1, 4, 16, ... flips, scaled to the analysed number */
+    MOST_CHOICES = 16
 };
-
-enum stage {
-    /* The kinds of edit come first, with their own numbers. */
-    STAGE_COMPARISONS = EDIT_MIXED + 1,
-    STAGE_FLIPS, /* the lowest rung; the others follow */
-    STAGES = STAGE_FLIPS + RUNGS
-};
-
-/* What can be switched off: the stages by their names, the ladder as one, and these. */
-enum {
-    PART_COVERAGE = STAGES,
-    PART_EDGES,
-    PART_ANALYSIS,
-    PART_TRIMMING,
-    PARTS
-};
-/* A NULL follows the last. */
-extern const char *const part_names[];
-/* As a set of bits. The name must be one of those. */
-unsigned part_named(const char *name);
-/* The name under which a stage is reported. */
-const char *stage_name(enum stage stage);
 
 /* Ready when zeroed. */
 struct schedule {
     struct {
         double seconds, reward; /* both fade */
-    } stages[STAGES];
+    } choices[MOST_CHOICES];
     double seconds;
 };
 
-/* `allowed` is a set of bits, and not empty. */
-enum stage schedule_choose(const struct schedule *schedule, unsigned allowed);
-void schedule_learn(struct schedule *schedule, enum stage stage, double seconds, double reward);
+/* Choices that find equally much get time in proportion to their standings. Not all may be 0. */
+size_t schedule_choose(const struct schedule *schedule, const double standings[MOST_CHOICES]);
+void schedule_learn(struct schedule *schedule, size_t choice, double seconds, double reward);

@@ -7,8 +7,11 @@
 static void simulate(struct schedule *schedule, enum stage rich, double seconds, double *spent)
 {
     struct rng rng = rng_stream(1, rich);
+    double standings[MOST_CHOICES] = {0};
+    for (enum stage stage = 0; stage < STAGES; stage++)
+        standings[stage] = stage != (enum stage)EDIT_WORDS;
     for (int turn = 0; turn < seconds / TURN; turn++) {
-        enum stage stage = schedule_choose(schedule, ((1U << STAGES) - 1) & ~part_named("words"));
+        size_t stage = schedule_choose(schedule, standings);
         spent[stage] += TURN / seconds;
         schedule_learn(schedule, stage, TURN, rng_unit(&rng) < (stage == rich ? 0.1 : 0.01));
     }
@@ -51,10 +54,38 @@ static void cheap_and_rare_members_get_more_runs(void **state)
     assert_true(runs[1] > 3 * runs[0] && runs[2] > 3 * runs[0]);
 }
 
+/* The share of edited mutants that have 2 to the power `depth` edits, if only those find much. */
+static double share_of_depth(size_t size, unsigned depth)
+{
+    CLEANUP(auto_free) struct exploration exploration = {0};
+    struct member member = {.cost = TURN};
+    buffer_resize(&member.bytes, size);
+    corpus_add(&exploration.corpus, &member, 1, 0);
+    struct rng rng = rng_stream(3, depth);
+    double edited = 0, there = 0;
+    for (int turn = 0; turn < 10000; turn++) {
+        struct foray foray = auto_choose(&exploration, 1, &rng);
+        bool edits = foray.stage < STAGE_COMPARISONS, rich = edits && foray.depth == depth;
+        edited += edits;
+        there += rich;
+        auto_learn(&exploration, &foray, TURN, rng_unit(&rng) < (rich ? 0.1 : 0.01), 0);
+    }
+    return there / edited;
+}
+
+static void the_number_of_edits_follows_the_yield_within_the_size(void **state)
+{
+    (void)state;
+    assert_true(share_of_depth(1000, 0) > 0.35);
+    assert_true(share_of_depth(1000, 6) > 0.35);
+    assert_true(share_of_depth(20, 6) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_follows_the_yield_as_it_moves),
+        cmocka_unit_test(the_number_of_edits_follows_the_yield_within_the_size),
         cmocka_unit_test(cheap_and_rare_members_get_more_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,30 @@
+/* The ways in which the default strategy makes a mutant, and its parts that can be switched off. */
+#pragma once
+
+#include "mutate/edit.h"
+
+enum {
+    RUNGS = 6 /* of the ladder of ratios: 1, 4, 16, ... flips, scaled to the analysed number */
+};
+
+enum stage {
+    /* The kinds of edit come first, with their own numbers. */
+    STAGE_COMPARISONS = EDIT_MIXED + 1,
+    STAGE_FLIPS, /* the lowest rung; the others follow */
+    STAGES = STAGE_FLIPS + RUNGS
+};
+
+/* What can be switched off: the stages by their names, the ladder as one, and these. */
+enum {
+    PART_COVERAGE = STAGES,
+    PART_EDGES,
+    PART_ANALYSIS,
+    PART_TRIMMING,
+    PARTS
+};
+/* A NULL follows the last. */
+extern const char *const part_names[];
+/* As a set of bits. The name must be one of those. */
+unsigned part_named(const char *name);
+/* The name under which a stage is reported. */
+const char *stage_name(enum stage stage);
