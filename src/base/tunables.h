@@ -40,6 +40,8 @@
 #define MINIMIZE_DOUBT 0.001
 /* Lists of bits take 8 bytes for each. Beyond this many, whole blocks are restored first. */
 #define MINIMIZE_MOST_BITS ((size_t)4 << 20)
+/* This many changed bytes of a seed tell more than a file that has been shrunk; more do not. */
+#define NEAR_SEED_BYTES 16
 /* Plain runs that must all crash when a result from the fast executor has proved fragile. */
 #define MINIMIZE_PLAIN_RUNS 3
 
@@ -119,9 +121,15 @@
 #define BATCH_BYTES (2 * MEGABYTE)
 #define BATCH_TIME 0.02
 
-/* Minimizing one crash, and the share of time beyond which others wait their turn. */
+/* The longest turn at minimizing one crash. */
 #define MINIMIZE_TIME 10.0
+/* The shares of time beyond which first turns wait, and later ones. */
 #define MINIMIZE_SHARE 0.3
+#define POLISH_SHARE 0.08
+/* A turn ends in a confirmation, and must be worth that. Each is this much longer than the last. */
+#define LEAST_TURN_TIME 0.03
+#define LEAST_TURN_RUNS 100
+#define TURN_GROWTH 3
 /* After --time, for finds that are being confirmed or minimized. */
 #define CLOSING_TIME 1.0
 /* A crash that is confirmed as another this many times running is taken to be that one. */

@@ -1,18 +1,12 @@
 #include "campaign/finds.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/tunables.h"
-#include "campaign/fixup.h"
 
-#define AUTO_ENTRY CLEANUP(entry_free) struct entry
-
-/* Writes the smallest input so far, its report, and last its row. The store must be locked. */
-static bool write_entry(struct job *job, struct entry *entry, const struct buffer *input,
-                        const struct seed *seed, struct error *error)
+bool finds_write(struct job *job, struct entry *entry, const struct buffer *input,
+                 const struct seed *seed, struct error *error)
 {
     entry_measure(entry, input, seed ? &seed->bytes : NULL);
     AUTO_BUFFER report = {0};
@@ -40,7 +34,7 @@ static struct tally *save_new(struct worker *worker, struct entry *entry,
     AUTO_BUFFER input = {0};
     buffer_assign(&input, specimen->input.data, specimen->input.size);
     if (!store_save_file(&job->store, entry, ENTRY_ORIGINAL, &input, error) ||
-        !write_entry(job, entry, &input, seed, error))
+        !finds_write(job, entry, &input, seed, error))
         return NULL;
 
     struct tally *tally = ledger_add(&job->ledger, &entry->finding);
@@ -51,7 +45,7 @@ static struct tally *save_new(struct worker *worker, struct entry *entry,
     worker->new_bugs += entry->finding.identity.class == FINDING_CRASH;
     job->observer->announce(job->observer->context, entry);
     if (!entry->minimized)
-        ledger_defer(&job->ledger, entry);
+        ledger_defer(&job->ledger, entry, 0);
     return tally;
 }
 
@@ -130,7 +124,7 @@ enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
         place->misses++;
         return VERDICT_FINE;
     }
-    AUTO_ENTRY entry = {0};
+    CLEANUP(entry_free) struct entry entry = {0};
     enum verdict verdict =
         triage_confirm(worker->runner.triage, &specimen->input, seen, &entry.finding, error);
     if (verdict != VERDICT_FOUND) {
@@ -149,91 +143,4 @@ enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
     if (tally && place)
         learn_alias(worker, place, seen, tally);
     return tally ? VERDICT_FOUND : VERDICT_FAILED;
-}
-
-/* One slow crash must not take all of a short campaign. */
-static double minimize_until(const struct job *job)
-{
-    double now = clock_now(), left = job->hard_end - now;
-    double seconds = fmin(MINIMIZE_TIME, fmax(CLOSING_TIME, left * MINIMIZE_SHARE));
-    return now + fmin(seconds, left - CLOSING_TIME / 4);
-}
-
-/* A few changed bytes of the seed tell more than a file of another length does. So if the bug stays
- * when the input is cut or filled up to the seed's length, that is the input to minimize. */
-static enum verdict fit_to_seed(struct runner *runner, const struct input *seed,
-                                const struct identity *bug, struct buffer *input,
-                                struct error *error)
-{
-    AUTO_BUFFER fitted = {0};
-    buffer_assign(&fitted, seed->data, seed->size);
-    memcpy(fitted.data, input->data, LESSER(input->size, seed->size));
-    struct input trial = {fitted.data, fitted.size, .extension = seed->extension};
-    struct outcome outcome;
-    enum verdict verdict =
-        runner_try(runner, &trial, EXECUTOR_SPAWN, runner->options.seconds, &outcome, error);
-    if (outcome.found && !strcmp(outcome.identity.id, bug->id))
-        buffer_assign(input, fitted.data, fitted.size);
-    return verdict_halts(verdict) ? verdict : VERDICT_FOUND;
-}
-
-static enum verdict minimize(struct worker *worker, struct entry *entry, struct error *error)
-{
-    struct job *job = worker->job;
-    AUTO_FREE char *path = entry_path(entry, ENTRY_MINIMIZED);
-    AUTO_BUFFER start = {0};
-    if (!store_read_file(job->store.folder, path, &start, error)) {
-        notice("%s", error->text); /* the user may have removed it; the campaign can go on */
-        return VERDICT_FOUND;
-    }
-
-    double end = minimize_until(job);
-    const struct seed *seed = seeds_find(&job->seeds, entry->seed);
-    struct input goal = seed ? seed_input(seed) : (struct input){0};
-    enum verdict verdict = VERDICT_FOUND;
-    if (job->plan.strategy == &strategy_auto && seed && start.size && goal.size != start.size)
-        verdict = fit_to_seed(&worker->runner, &goal, &entry->finding.identity, &start, error);
-    if (verdict == VERDICT_FOUND && worker->runner.fixer && seed && goal.size == start.size)
-        verdict = fixup_minimize(&worker->runner, &goal, &entry->finding.identity,
-                                 (end - clock_now()) / 2, &start, error);
-
-    struct input input = {start.data, start.size, .extension = entry->extension};
-    AUTO_BUFFER result = {0};
-    bool finished = true;
-    /* Many tries hang. For a crash that is itself slow, triage turns to its long limit. */
-    if (seed && seed->state == SEED_GOOD)
-        worker->runner.options.seconds = job_short_limit(job, seed->cost);
-    if (verdict == VERDICT_FOUND)
-        verdict = triage_minimize(worker->runner.triage, &input, seed ? &goal : NULL,
-                                  end - clock_now(), &entry->finding, &result, &finished, error);
-    worker->runner.options = job_run_options(job);
-    if (verdict_halts(verdict))
-        return verdict;
-    entry->minimized = finished;
-    ledger_lock_store(&job->ledger);
-    bool saved = write_entry(job, entry, result.data ? &result : &start, seed, error) &&
-                 ledger_commit(&job->ledger, error);
-    ledger_unlock_store(&job->ledger);
-    return saved ? VERDICT_FOUND : VERDICT_FAILED;
-}
-
-enum verdict finds_minimize_next(struct worker *worker, struct error *error)
-{
-    struct job *job = worker->job;
-    AUTO_ENTRY entry = {0};
-    double start = clock_now();
-    if (start > job->hard_end - CLOSING_TIME / 2 || !ledger_take(&job->ledger, &entry))
-        return VERDICT_FINE;
-    enum verdict verdict = minimize(worker, &entry, error);
-    worker->minimizing_time += clock_now() - start;
-    return verdict;
-}
-
-enum verdict finds_minimize_all(struct worker *worker, struct error *error)
-{
-    enum verdict verdict = VERDICT_FOUND;
-    while (verdict == VERDICT_FOUND)
-        verdict =
-            *worker->job->options->stop ? VERDICT_CANCELLED : finds_minimize_next(worker, error);
-    return verdict;
 }

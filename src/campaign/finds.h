@@ -1,4 +1,4 @@
-/* What becomes of a run that went wrong: counted if known, else confirmed, saved and minimized. */
+/* What becomes of a run that went wrong: counted if known, else confirmed and saved. */
 #pragma once
 
 #include "campaign/crew.h"
@@ -14,7 +14,6 @@ struct specimen {
 enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
                          const struct identity *seen, struct error *error);
 
-/* Minimizes one waiting entry. Gives VERDICT_FINE if there was none. */
-enum verdict finds_minimize_next(struct worker *worker, struct error *error);
-/* Minimizes all that are waiting. */
-enum verdict finds_minimize_all(struct worker *worker, struct error *error);
+/* Writes the smallest input so far, its report, and last its row. The store must be locked. */
+bool finds_write(struct job *job, struct entry *entry, const struct buffer *input,
+                 const struct seed *seed, struct error *error);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "campaign/fixup.h"
+#include "campaign/minimizer.h"
 #include "campaign/prepare.h"
 #include "campaign/probe.h"
 #include "campaign/suspects.h"
@@ -170,11 +171,8 @@ static enum verdict do_chores(struct fuzzer *fuzzer, double now, struct error *e
     enum verdict verdict = audit(fuzzer, now, error);
     if (!verdict_halts(verdict))
         verdict = suspects_retry(fuzzer, now, error);
-    double allowed = (now - worker->started) * MINIMIZE_SHARE;
-
-    if (!verdict_halts(verdict) && !worker->job->minimize_later &&
-        worker->minimizing_time <= allowed + CLOSING_TIME)
-        verdict = finds_minimize_next(worker, error);
+    if (!verdict_halts(verdict) && !worker->job->minimize_later)
+        verdict = minimizer_step(worker, error);
     return verdict_halts(verdict) ? verdict : VERDICT_FINE;
 }
 
@@ -265,7 +263,6 @@ enum verdict fuzzer_run(struct worker *worker, struct error *error)
         mutant_free(&fuzzer->slots[i].mutant);
         buffer_free(&fuzzer->slots[i].repaired);
     }
-    return verdict == VERDICT_FINE && !worker->job->minimize_later
-               ? finds_minimize_all(worker, error)
-               : verdict;
+    return verdict == VERDICT_FINE && !worker->job->minimize_later ? minimizer_finish(worker, error)
+                                                                   : verdict;
 }

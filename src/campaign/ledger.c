@@ -49,7 +49,7 @@ void ledger_open(struct ledger *ledger, struct store *store, struct record *reco
     LIST_EACH (entry, &record->entries) {
         ledger_add(ledger, &entry->finding);
         if (!entry->minimized && !strcmp(entry->build, build))
-            ledger_defer(ledger, entry);
+            ledger_defer(ledger, entry, 0);
     }
     resume_part(ledger, record);
 }
@@ -73,8 +73,8 @@ void ledger_close(struct ledger *ledger)
 {
     LIST_EACH (tally, &ledger->tallies)
         free(*tally);
-    LIST_EACH (entry, &ledger->unminimized)
-        entry_free(entry);
+    LIST_EACH (waiting, &ledger->unminimized)
+        entry_free(&waiting->entry);
     LIST_EACH (file, &ledger->judged)
         free(file->name);
     free(ledger->tallies.items);
@@ -173,19 +173,25 @@ struct tally *ledger_add(struct ledger *ledger, const struct finding *finding)
     return tally;
 }
 
-void ledger_defer(struct ledger *ledger, struct entry *entry)
+void ledger_defer(struct ledger *ledger, struct entry *entry, double turn)
 {
     COUNTING(ledger);
-    *LIST_APPEND(&ledger->unminimized) = *entry;
+    *LIST_APPEND(&ledger->unminimized) = (struct unminimized){*entry, turn};
     *entry = (struct entry){0};
 }
 
-bool ledger_take(struct ledger *ledger, struct entry *entry)
+bool ledger_take(struct ledger *ledger, bool again, struct entry *entry, double *turn)
 {
     COUNTING(ledger);
-    if (!ledger->unminimized.count)
+    struct unminimized *next = NULL;
+    LIST_EACH (waiting, &ledger->unminimized)
+        if (!next || waiting->turn <= next->turn)
+            next = waiting;
+    if (!next || (next->turn > 0 && !again))
         return false;
-    *entry = ledger->unminimized.items[--ledger->unminimized.count];
+    *entry = next->entry;
+    *turn = next->turn;
+    *next = ledger->unminimized.items[--ledger->unminimized.count];
     return true;
 }
 

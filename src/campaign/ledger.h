@@ -21,6 +21,11 @@ struct work {
     LIST(struct tally *) hits;
 };
 
+struct unminimized {
+    struct entry entry;
+    double turn; /* the length of its latest turn, or 0 */
+};
+
 struct ledger {
     pthread_mutex_t counting; /* guards what follows, and is held only briefly */
     struct part part;
@@ -29,7 +34,7 @@ struct ledger {
     struct table by_id;
     struct tally *smash; /* of the first smashed stack, if there is one */
     LIST(struct tally *) tallies;
-    LIST(struct entry) unminimized;
+    LIST(struct unminimized) unminimized;
     LIST(struct judged_file) judged; /* since the last commit */
     struct progress progress;
 
@@ -66,8 +71,9 @@ struct tally *ledger_add(struct ledger *ledger, const struct finding *finding);
 struct tally *ledger_find_smash(struct ledger *ledger, uint64_t strays);
 
 /* The queue of entries to minimize. Each call moves the entry. */
-void ledger_defer(struct ledger *ledger, struct entry *entry);
-bool ledger_take(struct ledger *ledger, struct entry *entry);
+void ledger_defer(struct ledger *ledger, struct entry *entry, double turn);
+/* The one whose latest turn was shortest. Unless `again`, it must have had none. */
+bool ledger_take(struct ledger *ledger, bool again, struct entry *entry, double *turn);
 
 /* The store is the caller's between these two. */
 void ledger_lock_store(struct ledger *ledger);

@@ -65,14 +65,19 @@ static enum verdict try_executor(struct runner *runner, const struct input *seed
 
     CLEANUP(mutant_free) struct mutant mutant = {0};
     double end = clock_now() + PROBE_TIME;
-    unsigned tried = 0;
+    unsigned tried = 0, differed = 0;
     verdict = VERDICT_FINE;
     while (compare && verdict == VERDICT_FINE && !target_refusal(runner->target, executor) &&
            tried < PROBE_COUNT && (tried < 2 || clock_now() < end)) {
         struct input input =
             tried ? make_probe(&mutant, seed, tried, 1U << tried % FLIP_DOUBLINGS) : *seed;
         verdict = probe_disagrees(runner, &input, executor, seconds, error);
-        tried++;
+        /* A mutant that makes the program read stray memory may end differently in any two kinds
+         * of process. So one alone only calls for a longer look. */
+        if (tried++ && verdict == VERDICT_FOUND && !differed++) {
+            verdict = VERDICT_FINE;
+            end += PROBE_TIME * LIMIT_FACTOR;
+        }
     }
     const char *refusal = target_refusal(runner->target, executor);
     buffer_resize(reason, 0);
@@ -81,7 +86,7 @@ static enum verdict try_executor(struct runner *runner, const struct input *seed
     else if (verdict == VERDICT_FOUND)
         buffer_printf(reason, "its result differs from that of a fresh process");
     else if (compare)
-        buffer_printf(reason, "agrees with spawn on %u inputs", tried);
+        buffer_printf(reason, "agrees with spawn on %u inputs", tried - differed);
     else
         buffer_printf(reason, "as asked");
     return refusal && !verdict_halts(verdict) ? VERDICT_FOUND : verdict;

@@ -7,6 +7,7 @@
 #include "base/tunables.h"
 #include "campaign/finds.h"
 #include "campaign/inputs.h"
+#include "campaign/minimizer.h"
 #include "campaign/startup.h"
 
 struct pile {
@@ -60,7 +61,7 @@ static enum verdict sift(struct worker *worker, struct error *error)
         if (verdict_halts(verdict))
             return verdict;
     }
-    return worker->job->options->no_minimize ? VERDICT_FINE : finds_minimize_all(worker, error);
+    return worker->job->options->no_minimize ? VERDICT_FINE : minimizer_finish(worker, error);
 }
 
 static bool open_campaign(struct job *job, struct pile *pile, struct error *error)

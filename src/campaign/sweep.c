@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "campaign/fuzz.h"
 #include "campaign/fuzzer.h"
+#include "campaign/minimizer.h"
 #include "campaign/prepare.h"
 #include "campaign/startup.h"
 #include "model/model.h"
@@ -109,7 +110,7 @@ static bool run_points(struct job *job, const struct parts *points, struct error
     if (*job->options->stop || !job->ledger.unminimized.count)
         return true;
     ledger_turn_to(&job->ledger, &job->record, &base, &(struct progress){.time_budget = INFINITY});
-    return crew_run(job, finds_minimize_all, NULL, error);
+    return crew_run(job, minimizer_finish, NULL, error);
 }
 
 bool campaign_sweep(const struct campaign_options *options, const struct observer *observer,

@@ -9,11 +9,10 @@
 struct trial {
     struct triage *triage;
     const struct input *input;
-    const uint8_t *seed; /* NULL to shrink */
+    const struct aim *aim;
     struct identity identity;
     struct run_options options;
-    unsigned runs; /* that must all show the bug */
-    double deadline;
+    unsigned runs;        /* that must all show the bug */
     enum verdict verdict; /* of the latest run */
     struct error *error;
 };
@@ -24,12 +23,12 @@ static enum answer ask(void *context, const struct candidate *candidate)
     struct input input = {candidate->data, candidate->size, .extension = trial->input->extension};
     /* Flipping bits one by one beats a copy only while they are few. */
     if (candidate->flips && candidate->flip_count < candidate->size / 64) {
-        input.base = trial->seed;
+        input.base = trial->aim->seed->data;
         input.flips = candidate->flips;
         input.flip_count = candidate->flip_count;
     }
     for (unsigned i = 0; i < trial->runs; i++) {
-        if (clock_now() >= trial->deadline)
+        if (clock_now() >= trial->aim->deadline)
             return ANSWER_STOP;
         struct run run;
         struct identity identity;
@@ -42,6 +41,17 @@ static enum answer ask(void *context, const struct candidate *candidate)
             return ANSWER_NO;
     }
     return ANSWER_YES;
+}
+
+static bool search(struct buffer *bytes, const struct aim *aim, const struct oracle *oracle)
+{
+    const struct buffer *seed = aim->seed;
+    enum answer near = seed && seed->size == bytes->size ? ANSWER_YES : ANSWER_NO;
+    if (seed && aim->edited && bytes->size)
+        near = search_near_seed(bytes, seed->data, seed->size, oracle);
+    if (near == ANSWER_NO)
+        return search_shorter(bytes, oracle);
+    return near == ANSWER_YES && search_toward_seed(bytes, seed->data, oracle);
 }
 
 /* Counts of a crash that comes only now and then are rough, so half the rate will do for those. */
@@ -70,9 +80,7 @@ static enum verdict attempt(struct trial *trial, struct finding *finding, struct
 
     AUTO_BUFFER bytes = {0};
     buffer_assign(&bytes, input->data, input->size);
-    const struct oracle oracle = {ask, trial};
-    *finished = trial->seed ? search_toward_seed(&bytes, trial->seed, &oracle)
-                            : search_shorter(&bytes, &oracle);
+    *finished = search(&bytes, trial->aim, &(struct oracle){ask, trial});
     if (verdict_halts(trial->verdict))
         return trial->verdict;
     if (bytes.size == input->size && (!bytes.size || !memcmp(bytes.data, input->data, bytes.size)))
@@ -94,8 +102,8 @@ static enum verdict attempt(struct trial *trial, struct finding *finding, struct
 }
 
 enum verdict triage_minimize(struct triage *triage, const struct input *input,
-                             const struct input *seed, double seconds, struct finding *finding,
-                             struct buffer *result, bool *finished, struct error *error)
+                             const struct aim *aim, struct finding *finding, struct buffer *result,
+                             bool *finished, struct error *error)
 {
     buffer_assign(result, input->data, input->size);
     *finished = true;
@@ -105,9 +113,8 @@ enum verdict triage_minimize(struct triage *triage, const struct input *input,
 
     struct trial trial = {.triage = triage,
                           .input = input,
-                          .seed = seed && seed->size == input->size ? seed->data : NULL,
+                          .aim = aim,
                           .identity = finding->identity,
-                          .deadline = clock_now() + seconds,
                           .error = error};
     /* The fast way, then one for slow crashes and for those that a snapshot misses, then one for
      * those that depend on addresses. */

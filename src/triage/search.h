@@ -24,6 +24,11 @@ struct oracle {
     void *context;
 };
 
+/* Whether the input, cut or filled up to the seed's size, can be brought to within NEAR_SEED_BYTES
+ * of it. `bytes` stays accepted, and grows only if so. */
+enum answer search_near_seed(struct buffer *bytes, const uint8_t *seed, size_t size,
+                             const struct oracle *oracle);
+
 /* Both leave the last accepted input in `bytes`, and return false if they were cut short. */
 
 /* Restores bits to those of `seed`, which is as long, until no single one can be. */

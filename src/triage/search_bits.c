@@ -89,41 +89,59 @@ static size_t count_flips(const uint8_t *data, const uint8_t *seed, size_t size)
     return count;
 }
 
-/* Restores ever smaller blocks while the differing bits are too many to list. */
-static bool restore_blocks(struct search *search, const uint8_t *seed)
+/* Tries to restore each block of this size, and counts those that resist. It gives ANSWER_NO as
+ * soon as they are more than `most`. */
+static enum answer restore_blocks(struct buffer *bytes, const uint8_t *seed, size_t block,
+                                  size_t most, const struct oracle *oracle)
 {
-    uint8_t *data = search->bytes->data;
-    size_t size = search->bytes->size;
     AUTO_BUFFER saved = {0};
-    for (size_t block = size / 2; search->count > MINIMIZE_MOST_BITS; block /= 2) {
-        if (block == 0)
-            return false;
-        for (size_t at = 0; at < size && search->count > MINIMIZE_MOST_BITS; at += block) {
-            size_t length = LESSER(block, size - at);
-            size_t flips = count_flips(data + at, seed + at, length);
-            if (flips == 0)
-                continue;
-            buffer_assign(&saved, data + at, length);
-            memcpy(data + at, seed + at, length);
-            enum answer answer = search->oracle->ask(
-                search->oracle->context, &(struct candidate){.data = data, .size = size});
-            if (answer == ANSWER_YES)
-                search->count -= flips;
-            else
-                memcpy(data + at, saved.data, length);
-            if (answer == ANSWER_STOP)
-                return false;
-        }
+    for (size_t at = 0, resisted = 0; at < bytes->size; at += block) {
+        size_t length = LESSER(block, bytes->size - at);
+        if (!memcmp(bytes->data + at, seed + at, length))
+            continue;
+        buffer_assign(&saved, bytes->data + at, length);
+        memcpy(bytes->data + at, seed + at, length);
+        enum answer answer = oracle->ask(
+            oracle->context, &(struct candidate){.data = bytes->data, .size = bytes->size});
+        if (answer == ANSWER_YES)
+            continue;
+        memcpy(bytes->data + at, saved.data, length);
+        if (answer == ANSWER_STOP || ++resisted > most)
+            return answer;
     }
-    return true;
+    return ANSWER_YES;
+}
+
+enum answer search_near_seed(struct buffer *bytes, const uint8_t *seed, size_t size,
+                             const struct oracle *oracle)
+{
+    AUTO_BUFFER fitted = {0};
+    buffer_assign(&fitted, seed, size);
+    memcpy(fitted.data, bytes->data, LESSER(bytes->size, size));
+    enum answer answer = ANSWER_YES;
+    if (size != bytes->size)
+        answer = oracle->ask(oracle->context, &(struct candidate){fitted.data, .size = size});
+    if (answer != ANSWER_YES)
+        return answer;
+    size_t block = 1;
+    while (2 * block < size)
+        block *= 2;
+    for (; block > 0 && answer == ANSWER_YES; block /= 2)
+        answer = restore_blocks(&fitted, seed, block, NEAR_SEED_BYTES, oracle);
+    if (answer == ANSWER_YES || size <= bytes->size)
+        buffer_assign(bytes, fitted.data, size);
+    return answer;
 }
 
 bool search_toward_seed(struct buffer *bytes, const uint8_t *seed, const struct oracle *oracle)
 {
     struct rng rng = rng_stream(XXH3_64bits(bytes->data, bytes->size), 0);
     struct search search = {bytes, oracle, .count = count_flips(bytes->data, seed, bytes->size)};
-    if (!restore_blocks(&search, seed))
-        return false;
+    for (size_t block = bytes->size / 2; search.count > MINIMIZE_MOST_BITS; block /= 2) {
+        if (!block || restore_blocks(bytes, seed, block, SIZE_MAX, oracle) == ANSWER_STOP)
+            return false;
+        search.count = count_flips(bytes->data, seed, bytes->size);
+    }
     AUTO_FREE uint32_t *lists = memory_resize(NULL, 2 * search.count, sizeof *lists);
     search.flips = lists;
     search.spare = lists + search.count;

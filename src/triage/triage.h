@@ -37,9 +37,15 @@ enum verdict triage_confirm(struct triage *triage, const struct input *input,
                             const struct identity *seen, struct finding *finding,
                             struct error *error);
 
-/* Moves the input toward a seed of the same length, to the bit, or else (seed may be NULL) shrinks
+struct aim {
+    const struct buffer *seed; /* or NULL */
+    bool edited;               /* so its length does not tell whether the input is near the seed */
+    double deadline;
+};
+
+/* Moves the input toward the seed, to the bit, or else shrinks
  * it. The result always shows the same bug, and `finding` is brought up to date for it. When the
  * time is up the best so far is the result; `finished` tells which. */
 enum verdict triage_minimize(struct triage *triage, const struct input *input,
-                             const struct input *seed, double seconds, struct finding *finding,
-                             struct buffer *result, bool *finished, struct error *error);
+                             const struct aim *aim, struct finding *finding, struct buffer *result,
+                             bool *finished, struct error *error);

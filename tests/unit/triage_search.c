@@ -117,6 +117,38 @@ static void a_search_cut_short_leaves_an_accepted_input(void **state)
     }
 }
 
+static enum answer ask_for_bits(void *context, const struct candidate *candidate)
+{
+    return shows(context, candidate->data) ? ANSWER_YES : ANSWER_NO;
+}
+
+static void an_edited_input_is_near_the_seed_just_when_few_bytes_matter(void **state)
+{
+    (void)state;
+    for (uint64_t round = 0; round < 300; round++) {
+        struct rng rng = rng_stream(4, round);
+        uint8_t seed[300];
+        fill(seed, sizeof seed, &rng);
+        uint32_t needed[2 * NEAR_SEED_BYTES];
+        struct bug bug = {seed, needed, .needed_count = 1 + rng_below(&rng, COUNT_OF(needed))};
+        size_t size = 200 + rng_below(&rng, 200);
+        AUTO_BUFFER bytes = {0};
+        buffer_resize(&bytes, size);
+        for (size_t i = 0; i < size; i++)
+            bytes.data[i] = (uint8_t)~seed[i % sizeof seed];
+        for (uint32_t i = 0; i < bug.needed_count; i++)
+            needed[i] = 48 * i + (uint32_t)rng_below(&rng, 48);
+
+        enum answer near =
+            search_near_seed(&bytes, seed, sizeof seed, &(struct oracle){ask_for_bits, &bug});
+        assert_true(shows(&bug, bytes.data));
+        assert_int_equal(near, bug.needed_count <= NEAR_SEED_BYTES ? ANSWER_YES : ANSWER_NO);
+        assert_int_equal(bytes.size, near == ANSWER_YES ? sizeof seed : LESSER(size, sizeof seed));
+        if (near == ANSWER_YES)
+            assert_int_equal(distance(bytes.data, seed, sizeof seed), 8 * bug.needed_count);
+    }
+}
+
 /* Accepts a quarter of all inputs, with no order to it, and the one that the search starts from. */
 static enum answer ask_at_random(void *context, const struct candidate *candidate)
 {
@@ -195,6 +227,7 @@ int main(void)
         cmocka_unit_test(exactly_the_needed_bits_remain),
         cmocka_unit_test(millions_of_bits_take_hundreds_of_runs),
         cmocka_unit_test(a_search_cut_short_leaves_an_accepted_input),
+        cmocka_unit_test(an_edited_input_is_near_the_seed_just_when_few_bytes_matter),
         cmocka_unit_test(no_single_step_is_left_whatever_the_oracle),
         cmocka_unit_test(a_large_file_shrinks_in_few_runs),
     };
