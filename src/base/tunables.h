@@ -33,6 +33,8 @@
 #define CONFIRM_MOST_RUNS 20
 /* Each costs the whole long limit. */
 #define CONFIRM_MOST_TIMEOUTS 2
+/* Once a crash has been timed, runs that should show it again get this many times as long. */
+#define CRASH_TIME_FACTOR 4
 /* A run that is merely slow should end within the long limit. */
 #define LONG_LIMIT_FACTOR 10
 #define LONG_LIMIT_LEAST 1.0

@@ -27,16 +27,15 @@ static enum verdict minimize(struct worker *worker, struct entry *entry, double 
                                  (end - clock_now()) / 2, &start, error);
 
     struct input input = {start.data, start.size, .extension = entry->extension};
-    struct aim aim = {seed ? &seed->bytes : NULL, job->plan.strategy == &strategy_auto, end};
+    struct aim aim = {seed ? &seed->bytes : NULL, job->plan.strategy == &strategy_auto, end,
+                      seed && seed->state == SEED_GOOD ? job_short_limit(job, seed->cost)
+                                                       : job->run_seconds};
     AUTO_BUFFER result = {0};
     bool finished = true;
-    /* Many tries hang. For a crash that is itself slow, triage turns to its long limit. */
-    if (seed && seed->state == SEED_GOOD)
-        worker->runner.options.seconds = job_short_limit(job, seed->cost);
+    worker->runner.options = job_run_options(job);
     if (verdict == VERDICT_FOUND)
         verdict = triage_minimize(worker->runner.triage, &input, &aim, &entry->finding, &result,
                                   &finished, error);
-    worker->runner.options = job_run_options(job);
     if (verdict_halts(verdict))
         return verdict;
     entry->minimized = finished;

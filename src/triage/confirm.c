@@ -1,6 +1,7 @@
 /* Decides, in fresh processes, what an input really does. */
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "triage/describe.h"
 #include "triage/examine.h"
 #include "triage/identity.h"
@@ -13,6 +14,7 @@ struct inquiry {
     struct buffer output;
     LIST(struct finding) findings; /* one for each identity; `crashes` counts plain runs */
     unsigned tries, timeouts;
+    double slowest_crash; /* or 0 */
 };
 
 static void inquiry_free(struct inquiry *inquiry)
@@ -50,6 +52,12 @@ static enum verdict try_once(struct inquiry *inquiry, bool plain, bool sampled)
     struct run_options options = examine_options(inquiry->triage, plain);
     options.sample = sampled;
     options.keep_stdout = !sampled; /* a loop may print without end */
+    /* An input that crashes in one layout of memory often hangs in another. */
+    if (inquiry->slowest_crash > 0)
+        options.seconds =
+            LESSER(options.seconds, GREATER(inquiry->triage->options->seconds,
+                                            inquiry->slowest_crash * CRASH_TIME_FACTOR));
+    double start = clock_now();
     enum verdict verdict = examine(inquiry->triage, inquiry->input, &options, diagnosis,
                                    &inquiry->output, inquiry->error);
     inquiry->tries += plain;
@@ -59,6 +67,8 @@ static enum verdict try_once(struct inquiry *inquiry, bool plain, bool sampled)
         inquiry->timeouts++;
         return VERDICT_FINE;
     }
+    if (diagnosis->identity.class == FINDING_CRASH)
+        inquiry->slowest_crash = GREATER(inquiry->slowest_crash, clock_now() - start);
     struct finding *finding = find(inquiry, &diagnosis->identity);
     unsigned crashes = finding ? finding->crashes : 0;
     /* The first plain run is the one to describe: it is what the user will see. */

@@ -70,14 +70,20 @@ static enum verdict attempt(struct trial *trial, struct finding *finding, struct
 {
     const struct input *input = trial->input;
     struct candidate original = {.data = input->data, .size = input->size};
-    enum answer answer = ask(trial, &original);
-    for (unsigned i = 1;
-         answer == ANSWER_NO && finding->crashes < finding->tries && i < CONFIRM_RUNS; i++)
+    enum answer answer = ANSWER_NO;
+    double start = 0;
+    for (unsigned i = finding->crashes < finding->tries ? CONFIRM_RUNS : 1;
+         i > 0 && answer == ANSWER_NO; i--) {
+        start = clock_now();
         answer = ask(trial, &original);
+    }
     *finished = answer != ANSWER_STOP;
     if (answer != ANSWER_YES)
         return verdict_halts(trial->verdict) ? trial->verdict : VERDICT_FINE;
 
+    /* Many tries hang. */
+    double ample = GREATER(trial->aim->least_limit, (clock_now() - start) * CRASH_TIME_FACTOR);
+    trial->options.seconds = LESSER(trial->options.seconds, ample);
     AUTO_BUFFER bytes = {0};
     buffer_assign(&bytes, input->data, input->size);
     *finished = search(&bytes, trial->aim, &(struct oracle){ask, trial});

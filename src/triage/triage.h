@@ -41,6 +41,7 @@ struct aim {
     const struct buffer *seed; /* or NULL */
     bool edited;               /* so its length does not tell whether the input is near the seed */
     double deadline;
+    double least_limit; /* for one try, however soon the crash comes */
 };
 
 /* Moves the input toward the seed, to the bit, or else shrinks
