@@ -8,7 +8,9 @@
 #include "mutate/mutant.h"
 
 enum {
-    SPAWN_REPEATS = 3, /* before a difference is laid at the other executor's door */
+    /* Before a difference is laid at the other executor's door. Freed memory holds random bytes,
+     * so a program that reads it may end either of two ways by a toss. */
+    SPAWN_REPEATS = 12,
 
     COST_BATCH = 16,
     FLIP_DOUBLINGS = 5
