@@ -77,7 +77,7 @@ class Best(Contender):
         self.results = results
 
     def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
-        path = self.results / "sweeps" / f"{trial.program.name}.json"
+        path = sweep_path(self.results, trial.program)
         if not path.exists():
             raise SystemExit(f"best needs a sweep. Run: bench/sweeps.py -o {self.results} "
                              f"--programs {trial.program.name}")
@@ -137,7 +137,7 @@ class Afl(Contender):
         if "cmplog" in self.extras:
             options += ["-c", "0"]
         if "mutator" in self.extras:
-            spent = analyse(trial)
+            spent = trial.save_output("analysis.json", "analyze")
             settings.update(AFL_CUSTOM_MUTATOR_LIBRARY=str(MUTATOR),
                             SYMFUZZ_ANALYSIS="analysis.json")
             # The mutator replaces the deterministic stage. An AFL++ without -z has that off.
@@ -159,13 +159,8 @@ def require(*tools: str) -> None:
             raise SystemExit(f"{tool} is missing. Run: scripts/install-packages bench")
 
 
-def analyse(trial: Trial) -> float:
-    """Leaves analysis.json in the trial's folder, and returns how long that took."""
-    elapsed = trial.execute(["sh", "-c", '"$@" > analysis.json', "sh", BUILD / "symfuzz", "analyze",
-                             "-i", trial.program.seed, "--json", "--", *trial.program.argv])
-    if not (trial.folder / "analysis.json").stat().st_size:
-        raise trial.failure("symfuzz analyze")
-    return elapsed
+def sweep_path(results: Path, program: Program) -> Path:
+    return results / "sweeps" / f"{program.name}.json"
 
 
 def parse(name: str, results: Path) -> Contender:

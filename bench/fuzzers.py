@@ -57,6 +57,15 @@ class Trial:
                            stdout=log, stderr=log)
         return time.monotonic() - start
 
+    def save_output(self, name: str, subcommand: str, *options: object) -> float:
+        """Runs symfuzz on the seed and program, with its JSON in the file `name`."""
+        elapsed = self.execute(["sh", "-c", '"$@" > "$0"', name, BUILD / "symfuzz", subcommand,
+                                "--json", "-i", self.program.seed, *options,
+                                "--", *self.program.argv])
+        if not (self.folder / name).stat().st_size:
+            raise self.failure(f"symfuzz {subcommand}")
+        return elapsed
+
     def copy_seed(self) -> Path:
         (self.folder / "in").mkdir(exist_ok=True)
         return Path(shutil.copy(self.program.seed, self.folder / "in"))

@@ -95,8 +95,9 @@ def print_tables(results: Results, budget: str) -> None:
         print(f"\nThese trials come from {len(builds)} different builds of symfuzz.")
     for measure, title in MEASURES.items():
         print_counts(title.capitalize(), bug_counts(results, measure), list(results))
-    if any(block_counts(results).values()):
-        print_counts("Blocks covered", block_counts(results), list(results))
+    blocks = block_counts(results)
+    if any(blocks.values()):
+        print_counts("Blocks covered", blocks, list(results))
     print("\n## Runs per second\n\nMedian.\n")
     table.header("program", *names)
     for program, entries in results.items():

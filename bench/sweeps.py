@@ -13,6 +13,7 @@ from typing import Any
 
 import programs
 import table
+from contenders import sweep_path
 from cost import BUILD
 from fuzzers import Trial, on_cores, trial_folder, usable_cores
 from programs import Program
@@ -31,11 +32,8 @@ def digest(report: dict[str, Any], seconds: float, bit_counts: dict[str, int]) -
 
 
 def sweep(trial: Trial) -> dict[str, Any]:
-    trial.execute(["sh", "-c", '"$@" > sweep.json', "sh", BUILD / "symfuzz", "sweep", "--json",
-                   "-i", trial.program.seed, "-o", "out", *RATIOS, "--time", trial.seconds, "-j", 1,
-                   "--rng-seed", 0, "--", *trial.program.argv])
-    if not (trial.folder / "sweep.json").stat().st_size:
-        raise trial.failure("symfuzz sweep")
+    trial.save_output("sweep.json", "sweep", "-o", "out", *RATIOS, "--time", trial.seconds, "-j", 1,
+                      "--rng-seed", 0)
     counts = subprocess.run([BUILD / "symfuzz", "bit-counts", trial.folder / "out"],
                             capture_output=True, text=True).stdout
     rows = [line.split() for line in counts.splitlines() if line[:1].isdigit()]
@@ -83,7 +81,7 @@ def main() -> None:
     options = parser.parse_args()
 
     def run(program: Program, core: int) -> Any:
-        path = options.output / "sweeps" / f"{program.name}.json"
+        path = sweep_path(options.output, program)
         if not path.exists():
             with trial_folder() as folder:
                 result = sweep(Trial(program, folder, options.seconds, (core,)))

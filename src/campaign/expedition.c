@@ -14,8 +14,8 @@
 /* Returns whether the name is new. */
 static bool learn_name(struct expedition *expedition, const char *name)
 {
-    bool is_new = !table_find(&expedition->names, table_key(name));
-    table_keep(&expedition->names, table_key(name), expedition);
+    bool is_new = !table_get(&expedition->names, table_key(name), NULL);
+    table_put(&expedition->names, table_key(name), 0);
     return is_new;
 }
 

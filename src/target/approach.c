@@ -37,13 +37,11 @@ static bool touches_input(const struct approach *approach, const struct call *ca
 
 static enum observation on_touch(struct approach *approach, const struct call *call)
 {
-    char status[2048] = "";
     if (call->is_32_bit) {
         approach->obstacle = "it is a 32-bit program";
         return OBSERVE_ABANDON;
     }
-    proc_read(call->tid, "status", status, sizeof status);
-    approach->is_root_reader = (pid_t)proc_field(status, "\nTgid:", 10) == approach->root;
+    approach->is_root_reader = call->process == approach->root;
     approach->obstacle = approach->is_root_reader
                              ? "it has other threads or children when it opens its input"
                              : "a child process reads the input";
@@ -93,13 +91,13 @@ static enum attempt try_approach(struct approach *approach, struct engine *engin
     return run.end == RUN_CANCELLED ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
 }
 
-enum attempt approach_input(struct engine *engine, const struct batch *batch, pid_t *held,
-                            struct error *error)
+enum attempt approach_input(struct engine *engine, const struct batch *batch, enum hold hold,
+                            pid_t *held, struct error *error)
 {
     struct approach approach = {.obstacle = "it did not come to its input"};
     enum attempt attempt = try_approach(&approach, engine, batch, error);
-    if (attempt == ATTEMPT_REFUSED && engine->executor == EXECUTOR_FORK &&
-        approach.is_root_reader && approach.has_threaded) {
+    if (attempt == ATTEMPT_REFUSED && hold == HOLD_BEFORE_THREADS && approach.is_root_reader &&
+        approach.has_threaded) {
         approach = (struct approach){.goal = approach.stage, .obstacle = approach.obstacle};
         attempt = try_approach(&approach, engine, batch, error);
     }

@@ -3,8 +3,13 @@
 
 #include "target/executor.h"
 
-/* That is to its first touch of the batch's first input. A copy has one thread, so for `fork` a
- * program that has others by then is held before the first of them starts.
+/* A copy has one thread. This is what to do with a program that has more by its input. */
+enum hold {
+    HOLD_AT_INPUT_ONLY,
+    HOLD_BEFORE_THREADS
+};
+
+/* That is to its first touch of the batch's first input.
  * ATTEMPT_RAN means that `*held` is alone, entering a system call, and now the caller's. */
-enum attempt approach_input(struct engine *engine, const struct batch *batch, pid_t *held,
-                            struct error *error);
+enum attempt approach_input(struct engine *engine, const struct batch *batch, enum hold hold,
+                            pid_t *held, struct error *error);

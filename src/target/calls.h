@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 struct call {
-    pid_t tid;
+    pid_t tid, process;
     bool is_32_bit;
     char name[32];
     uint64_t arguments[6];

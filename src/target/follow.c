@@ -203,6 +203,7 @@ static bool on_call(struct pursuit *pursuit, struct task *task)
     const struct following *plan = pursuit->plan;
     if (!plan->observe || !call_update(&task->call, task->tid))
         return true;
+    task->call.process = task->process;
     enum observation observation = plan->observe(plan->context, &task->call);
     if (observation == OBSERVE_HOLD) {
         pursuit->held = true;

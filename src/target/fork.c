@@ -8,7 +8,7 @@ static enum attempt fork_run(struct engine *engine, struct batch *batch, struct 
     struct template *template = engine->state;
     if (!template) {
         engine->state = template = memory_zeroed(1, sizeof *template);
-        enum attempt attempt = template_open(template, engine, batch, error);
+        enum attempt attempt = template_open(template, engine, batch, HOLD_BEFORE_THREADS, error);
         if (attempt != ATTEMPT_RAN)
             return attempt;
     }

@@ -34,7 +34,8 @@ static enum attempt open_snapshot(struct engine *engine, const struct batch *bat
     }
     struct snapshot *snapshot = engine->state = memory_zeroed(1, sizeof *snapshot);
     snapshot->timeout_gap = 1;
-    enum attempt attempt = template_open(&snapshot->template, engine, batch, error);
+    enum attempt attempt =
+        template_open(&snapshot->template, engine, batch, HOLD_AT_INPUT_ONLY, error);
     if (attempt == ATTEMPT_RAN)
         capture_layout(&snapshot->usual, snapshot->template.pid);
     return attempt;

@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "target/approach.h"
 #include "target/maps.h"
 #include "target/tracee.h"
 
@@ -76,11 +75,11 @@ static bool start_copying(struct template *template, struct coverage *coverage)
 }
 
 enum attempt template_open(struct template *template, struct engine *engine,
-                           const struct batch *batch, struct error *error)
+                           const struct batch *batch, enum hold hold, struct error *error)
 {
     struct sandbox *sandbox = &engine->sandbox;
     *template = (struct template){0};
-    enum attempt attempt = approach_input(engine, batch, &template->pid, error);
+    enum attempt attempt = approach_input(engine, batch, hold, &template->pid, error);
     if (attempt != ATTEMPT_RAN)
         return attempt;
     if (shares_memory(template->pid))

@@ -1,7 +1,7 @@
 /* A process held short of its input, and copied for each use. */
 #pragma once
 
-#include "target/executor.h"
+#include "target/approach.h"
 
 struct open_file {
     int fd, flags;
@@ -20,7 +20,7 @@ struct template
 /* Starts the program on the batch's first input, and records the sandbox as it is at the hold.
  * ATTEMPT_RAN means that the template is ready. Close it in any case. */
 enum attempt template_open(struct template *template, struct engine *engine,
-                           const struct batch *batch, struct error *error);
+                           const struct batch *batch, enum hold hold, struct error *error);
 void template_close(struct template *template);
 
 /* Rewinds the open files and makes a copy, traced, with its first stop still to come. Returns 0 on

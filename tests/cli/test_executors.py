@@ -96,6 +96,10 @@ def test_auto_drops_an_executor_that_starts_to_disagree(fuzz, symfuzz, build):
     assert "keep differing from spawn" in symfuzz.log(campaign)
 
 
+def test_a_program_that_ends_by_chance_keeps_the_fastest_executor(fuzz, build):
+    assert fuzz(build("endings"), "toss", "@@", status=0).report["executor"] == "snapshot"
+
+
 def test_auto_passes_over_an_executor_that_disagrees_from_the_start(fuzz, build):
     fuzz.env["GATE"] = str(fuzz.seed)
     outcome = fuzz(build("endings"), "fickle", "@@", status=0)

@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -191,6 +192,12 @@ static void fickle(void)
         exit(getpid() != first_id);
 }
 
+static void toss(void)
+{
+    unsigned char coin = 0;
+    exit(getrandom(&coin, 1, 0) == 1 && coin & 1);
+}
+
 /* Crashes unless its stack is where Linux puts it when addresses are not random. */
 static void steady(void)
 {
@@ -227,6 +234,7 @@ int main(int argc, char **argv)
         {"rude", rude},
         {"slow-crash-among-hangs", slow_crash_among_hangs},
         {"fickle", fickle},
+        {"toss", toss},
         {"steady", steady},
         {0},
     };
