@@ -157,10 +157,12 @@
 #define EDIT_DEPTHS 8
 #define FEW_EDITS 4
 #define BYTES_PER_EDIT 4
+/* Up to this many, more edits make more crashes for the same new code, so they get more time. */
+#define MANY_EDITS 32
 /* The top of the ladder of flips, as a multiple of the analysed number. */
-#define LADDER_TOP 4
+#define LADDER_TOP 16
 /* A new bug counts as this many inputs that reach new code. */
-#define BUG_REWARD 2
+#define BUG_REWARD 20
 /* The scheduler credits each stage with this many average finds, forgets over at least this long,
  * and gives a stage that finds nothing this much of an average one's time. */
 #define SCHEDULE_PRIOR 4

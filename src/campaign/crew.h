@@ -6,6 +6,7 @@
 /* What one worker knows of an identity that its runs have shown. */
 struct place {
     struct tally *tally; /* what it counts as, once that is settled */
+    uint64_t hits;       /* that were counted to it with no need to confirm */
     uint64_t misses;     /* times that it was met and not confirmed */
     uint64_t strays;     /* times that it was put down to a smashed stack */
     bool always_strays;  /* so it need not be confirmed again to be put down to that */
@@ -27,6 +28,7 @@ struct worker {
     LIST(struct place *) places;
     double started, minimizing_time;
     uint64_t new_bugs;
+    double rarity; /* summed over hits of known bugs; see auto_rarity */
 };
 
 /* Runs `body` on each of the job's workers, commits as they go, and stops them when the time is

@@ -43,6 +43,7 @@ enum verdict explorer_begin(struct explorer *explorer, struct error *error)
     explorer->finds = 0;
     explorer->aside = 0;
     explorer->earlier_bugs = explorer->worker->new_bugs;
+    explorer->worker->rarity = 0;
     HOLDING(&expedition->lock);
     explorer->foray = auto_choose(&expedition->exploration, BATCH_INPUTS, &explorer->rng);
     return VERDICT_FINE;
@@ -81,7 +82,8 @@ void explorer_end(struct explorer *explorer, uint64_t runs, double seconds)
     double cost =
         bugs ? fmin(seconds, (double)runs * foray->member->cost * 2) : seconds - explorer->aside;
     HOLDING(&expedition->lock);
-    auto_learn(&expedition->exploration, foray, cost, explorer->finds, bugs);
+    auto_learn(&expedition->exploration, foray, cost, explorer->finds,
+               (double)bugs + explorer->worker->rarity);
     expedition->drought += runs;
     struct yield *yield =
         &expedition->yields[foray->stage < STAGE_FLIPS

@@ -113,6 +113,8 @@ enum verdict finds_count(struct worker *worker, const struct specimen *specimen,
 {
     struct place *place = seen ? worker_place(worker, seen) : NULL;
     if (place && place->tally) {
+        if (seen->class == FINDING_CRASH)
+            worker->rarity += auto_rarity(++place->hits + 1);
         *LIST_APPEND(&worker->work.hits) = place->tally;
         return VERDICT_FOUND;
     }

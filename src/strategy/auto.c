@@ -27,8 +27,9 @@ static enum stage choose_stage(const struct exploration *exploration)
 static unsigned choose_depth(const struct exploration *exploration, size_t size)
 {
     double standings[MOST_CHOICES] = {0};
-    for (unsigned depth = 0; depth < EDIT_DEPTHS; depth++)
-        standings[depth] = (size_t)1 << depth <= GREATER(size / BYTES_PER_EDIT, FEW_EDITS);
+    size_t most = GREATER(size / BYTES_PER_EDIT, FEW_EDITS);
+    for (unsigned depth = 0; depth < EDIT_DEPTHS && (size_t)1 << depth <= most; depth++)
+        standings[depth] = sqrt(fmin(exp2(depth), MANY_EDITS));
     return (unsigned)schedule_choose(&exploration->depths, standings);
 }
 
@@ -96,10 +97,15 @@ void auto_make(struct foray *foray, struct mutant *mutant, struct rng *rng)
                rng);
 }
 
-void auto_learn(struct exploration *exploration, const struct foray *foray, double seconds,
-                uint64_t finds, uint64_t bugs)
+double auto_rarity(uint64_t nth)
 {
-    double reward = (double)finds + BUG_REWARD * (double)bugs;
+    return pow((double)nth, -1.5);
+}
+
+void auto_learn(struct exploration *exploration, const struct foray *foray, double seconds,
+                uint64_t finds, double bugs)
+{
+    double reward = (double)finds + BUG_REWARD * bugs;
     schedule_learn(&exploration->stages, foray->stage, seconds, reward);
     if (foray->stage < STAGE_COMPARISONS)
         schedule_learn(&exploration->depths, foray->depth, seconds, reward);

@@ -31,7 +31,10 @@ struct foray auto_choose(struct exploration *exploration, size_t most, struct rn
 /* The ratio in the middle of the foray's rung. */
 double auto_ratio(const struct foray *foray);
 void auto_make(struct foray *foray, struct mutant *mutant, struct rng *rng);
-/* `finds` counts the inputs that reached new code. */
+/* What the nth hit of a bug is worth, the first being worth 1. Whatever meets a rare crash is near
+ * others, and such hits are far commoner than new bugs. Those of one bug add up to less than 3. */
+double auto_rarity(uint64_t nth);
+/* `finds` counts the inputs that reached new code. `bugs` is the worth of the crashes. */
 void auto_learn(struct exploration *exploration, const struct foray *foray, double seconds,
-                uint64_t finds, uint64_t bugs);
+                uint64_t finds, double bugs);
 void auto_free(struct exploration *exploration);

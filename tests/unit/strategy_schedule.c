@@ -81,11 +81,34 @@ static void the_number_of_edits_follows_the_yield_within_the_size(void **state)
     assert_true(share_of_depth(20, 6) == 0);
 }
 
+static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
+{
+    (void)state;
+    CLEANUP(auto_free) struct exploration exploration = {0};
+    struct member member = {.cost = TURN};
+    buffer_assign(&member.bytes, "input", 5);
+    corpus_add(&exploration.corpus, &member, 1, 0);
+    struct rng rng = rng_stream(4, 0);
+    uint64_t turns[STAGES] = {0};
+    for (int turn = 0; turn < 20000; turn++) {
+        struct foray foray = auto_choose(&exploration, 1, &rng);
+        uint64_t nth = ++turns[foray.stage];
+        double worth = 0;
+        if (foray.stage == (enum stage)EDIT_VALUES)
+            worth = auto_rarity(nth);
+        if (foray.stage == (enum stage)EDIT_BLOCKS && nth % 50 == 0)
+            worth = auto_rarity(3);
+        auto_learn(&exploration, &foray, TURN, rng_unit(&rng) < 0.01, worth);
+    }
+    assert_true(turns[EDIT_BLOCKS] > 2 * turns[EDIT_VALUES]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(time_follows_the_yield_as_it_moves),
         cmocka_unit_test(the_number_of_edits_follows_the_yield_within_the_size),
+        cmocka_unit_test(a_rare_crash_earns_time_and_a_common_one_does_not),
         cmocka_unit_test(cheap_and_rare_members_get_more_runs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
