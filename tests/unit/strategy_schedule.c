@@ -54,8 +54,9 @@ static void cheap_and_rare_members_get_more_runs(void **state)
     assert_true(runs[1] > 3 * runs[0] && runs[2] > 3 * runs[0]);
 }
 
-/* The share of edited mutants that have 2 to the power `depth` edits, if only those find much. */
-static double share_of_depth(size_t size, unsigned depth)
+/* The share of edited mutants that have 2 to the power `depth` edits, if those find `gain`
+ * times as much as the rest. */
+static double share_of_depth(size_t size, unsigned depth, double gain)
 {
     CLEANUP(auto_free) struct exploration exploration = {0};
     struct member member = {.cost = TURN};
@@ -68,7 +69,7 @@ static double share_of_depth(size_t size, unsigned depth)
         bool edits = foray.stage < STAGE_COMPARISONS, rich = edits && foray.depth == depth;
         edited += edits;
         there += rich;
-        auto_learn(&exploration, &foray, TURN, rng_unit(&rng) < (rich ? 0.1 : 0.01), 0);
+        auto_learn(&exploration, &foray, TURN, rng_unit(&rng) < (rich ? gain : 1) / 100, 0);
     }
     return there / edited;
 }
@@ -76,9 +77,9 @@ static double share_of_depth(size_t size, unsigned depth)
 static void the_number_of_edits_follows_the_yield_within_the_size(void **state)
 {
     (void)state;
-    assert_true(share_of_depth(1000, 0) > 0.35);
-    assert_true(share_of_depth(1000, 6) > 0.35);
-    assert_true(share_of_depth(20, 6) == 0);
+    assert_true(share_of_depth(1000, 0, 10) > 3 * share_of_depth(1000, 0, 1));
+    assert_true(share_of_depth(1000, 6, 10) > 3 * share_of_depth(1000, 6, 1));
+    assert_true(share_of_depth(20, 6, 10) == 0);
 }
 
 static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
