@@ -54,9 +54,9 @@ static void cheap_and_rare_members_get_more_runs(void **state)
     assert_true(runs[1] > 3 * runs[0] && runs[2] > 3 * runs[0]);
 }
 
-/* The share of edited mutants that have 2 to the power `depth` edits, if those find `gain`
- * times as much as the rest. */
-static double share_of_depth(size_t size, unsigned depth, double gain)
+/* The odds that an edited mutant has 2 to the power `depth` edits, if those find `gain` times as
+ * much as the rest. */
+static double odds_of_depth(size_t size, unsigned depth, double gain)
 {
     CLEANUP(auto_free) struct exploration exploration = {0};
     struct member member = {.cost = TURN};
@@ -71,15 +71,15 @@ static double share_of_depth(size_t size, unsigned depth, double gain)
         there += rich;
         auto_learn(&exploration, &foray, TURN, rng_unit(&rng) < (rich ? gain : 1) / 100, 0);
     }
-    return there / edited;
+    return there / (edited - there);
 }
 
 static void the_number_of_edits_follows_the_yield_within_the_size(void **state)
 {
     (void)state;
-    assert_true(share_of_depth(1000, 0, 10) > 3 * share_of_depth(1000, 0, 1));
-    assert_true(share_of_depth(1000, 6, 10) > 3 * share_of_depth(1000, 6, 1));
-    assert_true(share_of_depth(20, 6, 10) == 0);
+    assert_true(odds_of_depth(1000, 0, 10) > 3 * odds_of_depth(1000, 0, 1));
+    assert_true(odds_of_depth(1000, 6, 10) > 3 * odds_of_depth(1000, 6, 1));
+    assert_true(odds_of_depth(20, 6, 10) == 0);
 }
 
 static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
