@@ -31,7 +31,7 @@
 /* Twenty runs see a crash that comes one time in five, 99 times in 100. */
 #define CONFIRM_RUNS 5
 #define CONFIRM_MOST_RUNS 20
-/* Each costs the whole long limit. */
+/* Each costs the whole long limit. Runs beyond CONFIRM_RUNS also stop after that much time. */
 #define CONFIRM_MOST_TIMEOUTS 2
 /* Once a crash has been timed, runs that should show it again get this many times as long. */
 #define CRASH_TIME_FACTOR 4

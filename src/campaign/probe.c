@@ -102,6 +102,11 @@ enum verdict probe_executors(struct runner *runner, const struct input *seed, do
     buffer_printf(why, "as asked");
     for (; *executor > EXECUTOR_SPAWN; --*executor) {
         enum verdict verdict = try_executor(runner, seed, seconds, compare, why, error);
+        /* Copies of one process share its random bytes, so one rare draw shows in many runs. */
+        if (verdict == VERDICT_FOUND && !target_refusal(runner->target, *executor)) {
+            target_restart(runner->target);
+            verdict = try_executor(runner, seed, seconds, compare, why, error);
+        }
         if (verdict_halts(verdict))
             return verdict;
         if (verdict == VERDICT_FINE)

@@ -49,14 +49,19 @@ static void close_engines(struct target *target, enum executor executor)
         close_engine(target, &target->engines[executor][i]);
 }
 
+void target_restart(struct target *target)
+{
+    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++)
+        close_engines(target, executor);
+}
+
 void target_close(struct target *target)
 {
     if (!target)
         return;
-    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++) {
-        close_engines(target, executor);
+    target_restart(target);
+    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++)
         free(target->refusals[executor]);
-    }
     follower_close(&target->follower);
     free(target);
 }

@@ -86,6 +86,8 @@ enum {
 struct target;
 struct target *target_open(const struct target_setup *setup);
 void target_close(struct target *target);
+/* Ends the processes that runs are copied from, so that the next run starts another. */
+void target_restart(struct target *target);
 
 /* Runs inputs in order and returns how many: at least one, and none past a run that has a `last` or
  * reached new code. Returns 0 on failure. An input that the executor cannot run goes to the next

@@ -15,6 +15,7 @@ struct inquiry {
     LIST(struct finding) findings; /* one for each identity; `crashes` counts plain runs */
     unsigned tries, timeouts;
     double slowest_crash; /* or 0 */
+    double started;
 };
 
 static void inquiry_free(struct inquiry *inquiry)
@@ -85,8 +86,10 @@ static bool has_enough(struct inquiry *inquiry)
 {
     const struct finding *best = commonest(inquiry);
     bool unanimous = best && best->crashes == inquiry->tries;
+    bool dear = clock_now() - inquiry->started >
+                CONFIRM_MOST_TIMEOUTS * examine_options(inquiry->triage, true).seconds;
     return inquiry->timeouts >= CONFIRM_MOST_TIMEOUTS ||
-           inquiry->tries >= (unanimous ? CONFIRM_RUNS : CONFIRM_MOST_RUNS);
+           inquiry->tries >= (unanimous || dear ? CONFIRM_RUNS : CONFIRM_MOST_RUNS);
 }
 
 /* The bug that was seen, or else the steady run's, unless plain runs mostly show another. */
@@ -136,6 +139,7 @@ enum verdict triage_confirm(struct triage *triage, const struct input *input,
     struct inquiry inquiry = {.triage = triage,
                               .input = input,
                               .error = error,
+                              .started = clock_now(),
                               .diagnosis = memory_zeroed(1, sizeof(struct diagnosis))};
     bool crashed = seen && seen->class == FINDING_CRASH;
     enum verdict verdict;

@@ -100,6 +100,16 @@ def test_a_program_that_ends_by_chance_keeps_the_fastest_executor(fuzz, build):
     assert fuzz(build("endings"), "toss", "@@", status=0).report["executor"] == "snapshot"
 
 
+def test_one_unlucky_process_does_not_cost_the_fastest_executor(fuzz, symfuzz, build):
+    symfuzz.write("gates/gate", b"")
+    gate = symfuzz.folder / "gates" / "gate"
+    fuzz.env["GATE"] = str(gate)
+    outcome = fuzz(build("endings"), "unlucky", "@@", allow_write=gate.parent, status=0)
+    assert not gate.exists()
+    assert "differs from that of a fresh process" not in outcome.stderr
+    assert outcome.report["executor"] == "snapshot"
+
+
 def test_auto_passes_over_an_executor_that_disagrees_from_the_start(fuzz, build):
     fuzz.env["GATE"] = str(fuzz.seed)
     outcome = fuzz(build("endings"), "fickle", "@@", status=0)

@@ -113,6 +113,11 @@ def test_program_that_never_reads_is_no_all_clear(symfuzz, build):
     assert "never read its input" in done.stderr
 
 
+def test_slow_crash_that_varies_gets_fewer_runs(triage, build):
+    report = triage({"x": armed(0)}, build("endings"), "slow-toss", "@@", options=("-t", 100))
+    assert 5 <= report["bugs"][0]["reproduced"]["tries"] < 10
+
+
 def test_hang_is_listed_apart(triage, build):
     report = triage({"x": armed(0)}, build("endings"), "spin", "@@", options=("-t", 20), status=0)
     assert report["bugs"] == [] and "spin" in functions(only(report["hangs"]))

@@ -179,10 +179,22 @@ static void slow_crash_among_hangs(void)
 }
 
 static pid_t first_id;
+static bool began_with_gate;
 
-__attribute__((constructor)) static void remember_id(void)
+__attribute__((constructor)) static void remember_start(void)
 {
     first_id = getpid();
+    const char *gate = getenv("GATE");
+    began_with_gate = gate && access(gate, F_OK) == 0;
+}
+
+/* Only the copies of the first process to be copied end differently than a new one. */
+static void unlucky(void)
+{
+    if (began_with_gate && getpid() != first_id) {
+        unlink(setting("GATE"));
+        exit(1);
+    }
 }
 
 /* Once the file that $GATE names exists, a copy of the process ends differently than a new one. */
@@ -192,10 +204,24 @@ static void fickle(void)
         exit(getpid() != first_id);
 }
 
-static void toss(void)
+static bool heads(void)
 {
     unsigned char coin = 0;
-    exit(getrandom(&coin, 1, 0) == 1 && coin & 1);
+    return getrandom(&coin, 1, 0) == 1 && coin & 1;
+}
+
+static void toss(void)
+{
+    exit(heads());
+}
+
+static void slow_toss(void)
+{
+    while (armed(0) && clock() < CLOCKS_PER_SEC / 3)
+        ;
+    if (armed(0) && heads())
+        abort();
+    parse();
 }
 
 /* Crashes unless its stack is where Linux puts it when addresses are not random. */
@@ -234,7 +260,9 @@ int main(int argc, char **argv)
         {"rude", rude},
         {"slow-crash-among-hangs", slow_crash_among_hangs},
         {"fickle", fickle},
+        {"unlucky", unlucky},
         {"toss", toss},
+        {"slow-toss", slow_toss},
         {"steady", steady},
         {0},
     };
