@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import asdict, dataclass
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -61,7 +62,7 @@ def read_trial_file(path: Path) -> tuple[Key, Result]:
     """A folder may also hold trials as trials/PROGRAM/CONTENDER/N.json, each with its bugs."""
     try:
         fields = json.loads(path.read_text())
-        bugs = sorted(fields.pop("bugs"), key=lambda bug: bug["seconds"], reverse=True)
+        bugs = sorted(fields.pop("bugs"), key=itemgetter("seconds"), reverse=True)
         times = {measure: sorted({bug[field]: bug["seconds"] for bug in bugs}.values())
                  for measure, field in (("sites", "site"), ("hashes", "id"))}
         return ((path.parts[-3], unquote(path.parts[-2]), int(path.stem)),
