@@ -54,14 +54,20 @@ static void cheap_and_rare_members_get_more_runs(void **state)
     assert_true(runs[1] > 3 * runs[0] && runs[2] > 3 * runs[0]);
 }
 
+static struct exploration with_one_member(size_t size)
+{
+    struct exploration exploration = {0};
+    struct member member = {.cost = TURN};
+    buffer_resize(&member.bytes, size);
+    corpus_add(&exploration.corpus, &member, 1, 0);
+    return exploration;
+}
+
 /* The odds that an edited mutant has 2 to the power `depth` edits, if those find `gain` times as
  * much as the rest. */
 static double odds_of_depth(size_t size, unsigned depth, double gain)
 {
-    CLEANUP(auto_free) struct exploration exploration = {0};
-    struct member member = {.cost = TURN};
-    buffer_resize(&member.bytes, size);
-    corpus_add(&exploration.corpus, &member, 1, 0);
+    CLEANUP(auto_free) struct exploration exploration = with_one_member(size);
     struct rng rng = rng_stream(3, depth);
     double edited = 0, there = 0;
     for (int turn = 0; turn < 10000; turn++) {
@@ -85,10 +91,7 @@ static void the_number_of_edits_follows_the_yield_within_the_size(void **state)
 static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
 {
     (void)state;
-    CLEANUP(auto_free) struct exploration exploration = {0};
-    struct member member = {.cost = TURN};
-    buffer_assign(&member.bytes, "input", 5);
-    corpus_add(&exploration.corpus, &member, 1, 0);
+    CLEANUP(auto_free) struct exploration exploration = with_one_member(5);
     struct rng rng = rng_stream(4, 0);
     uint64_t turns[STAGES] = {0};
     for (int turn = 0; turn < 20000; turn++) {
