@@ -47,7 +47,7 @@ class Contender(ABC):
 
     @abstractmethod
     def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
-        """`number` counts trials from 1, and chooses the random seed."""
+        """`number` counts trials from 1, and chooses the random seed where that is harmless."""
 
 
 class Symfuzz(Contender):
@@ -130,8 +130,9 @@ class Afl(Contender):
             raise SystemExit(f"{MUTATOR} is missing. Run make, or set SYMFUZZ_BUILD.")
 
     def run(self, trial: Trial, number: int, instrumented: Program | None) -> Haul:
+        """AFL++ seeds itself. Given -s, it takes every run to last 1 ms and allows only 20."""
         fuzzer = fuzzers.afl_tool("afl-fuzz")
-        options = ["-s", str(number), *([] if self.needs_source else ["-Q"]), *self.options]
+        options = [*([] if self.needs_source else ["-Q"]), *self.options]
         settings = {"AFL_INST_LIBS": "1"} if "libs" in self.extras else {}
         spent = 0.0
         if "cmplog" in self.extras:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -109,6 +110,17 @@ def test_blocks_are_counted_by_replaying_a_corpus(symfuzz, tmp_path):
     assert results.count_blocks(trial, corpus) == alone > 20
     symfuzz.write("corpus/refused", b"no picture")
     assert results.count_blocks(trial, corpus) > alone
+
+
+def test_afl_allows_a_slow_program_its_time(symfuzz, build, tmp_path, monkeypatch):
+    monkeypatch.setattr("fuzzers.confined", lambda folder, command: command)
+    monkeypatch.delenv("AFL_PATH", raising=False)
+    command = (str(build("slow", compiler="afl-clang-fast")), "@@")
+    slow = programs.Program("slow", "", symfuzz.write("seed.bin", SEED), command, {})
+    afl = contenders.parse("afl-source", tmp_path)
+    haul = afl.run(Trial(slow, tmp_path, 1, tuple(usable_cores())), 1, slow)
+    statistics = (haul.corpus.parent / "fuzzer_stats").read_text()
+    assert int(re.search(r"exec_timeout *: (\d+)", statistics)[1]) > 40
 
 
 def test_blocks_are_listed_only_for_contenders_with_a_corpus(capsys):
