@@ -3,6 +3,7 @@
 
 import argparse
 
+import builds
 import programs
 import table
 from fuzzers import Trial, symfuzz, trial_folder, usable_cores
@@ -20,10 +21,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=int, default=10)
     options = parser.parse_args()
-    if not VIEWER.installed():
-        raise SystemExit(f"{VIEWER.package} is missing. Run: scripts/install-packages bench")
     with trial_folder() as folder:
-        trial = Trial(VIEWER, folder, options.seconds, (usable_cores()[-1],))
+        trial = Trial(builds.plain(VIEWER, folder), folder, options.seconds, (usable_cores()[-1],))
         rate = symfuzz(trial, "--gui", "-r", 0.004, "--rng-seed", 1)
     table.header("program", "runs/s")
     table.row(VIEWER.name, rate)
