@@ -1,5 +1,5 @@
 foreach(name agreement blocks executors)
   add_executable(bench-${name} ${name}.c driver.c)
-  target_link_libraries(bench-${name} target model)
+  target_link_libraries(bench-${name} exec model)
   set_target_properties(bench-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 endforeach()

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
-#include "target/survey.h"
+#include "base/limits.h"
+#include "exec/survey.h"
 
 void require(bool done, const char *message)
 {

@@ -1,8 +1,8 @@
 /* What the benchmark's C programs share: a program and an input, ready to run. */
 #pragma once
 
-#include "base/tunables.h"
-#include "target/target.h"
+#include "campaign/tunables.h"
+#include "exec/target.h"
 
 enum {
     BATCH = BATCH_INPUTS

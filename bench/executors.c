@@ -15,7 +15,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "driver.h"
-#include "target/scratch.h"
+#include "sandbox/scratch.h"
 
 /* No tracing, confinement, limits or cleaning: start it and wait, in a folder in memory. */
 static double bare_rate(const struct program *program, const struct input *input, double seconds)

@@ -4,9 +4,9 @@
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "exec/target.h"
 #include "model/dependence.h"
 #include "model/hints.h"
-#include "target/target.h"
 
 struct analysis_options {
     bool keep_loops;  /* Definition 2 to the letter: control is carried round loops */

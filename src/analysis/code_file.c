@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
 
 enum {
     PAGE = 4096,

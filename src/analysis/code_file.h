@@ -5,7 +5,7 @@
 #include "analysis/instruction.h"
 #include "base/buffer.h"
 #include "base/table.h"
-#include "code/functions.h"
+#include "binary/functions.h"
 
 struct code_file_segment {
     uint64_t address, offset, size;

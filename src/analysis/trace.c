@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "tracer/protocol.h"
 
 enum {

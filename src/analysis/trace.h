@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "target/target.h"
+#include "exec/target.h"
 
 struct trace_options {
     bool assign, comparisons;

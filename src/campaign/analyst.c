@@ -1,7 +1,7 @@
 #include "campaign/analyst.h"
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 
 bool analyst_init(struct analyst *analyst, const struct analyst_options *options, double seconds,
                   const atomic_bool *stop, struct error *error)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 
 enum {
     SHOWN_LINES = 4,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "campaign/runner.h"
-#include "target/survey.h"
+#include "exec/survey.h"
 
 /* The limits for a first run: the user's, or else generous ones. */
 struct run_options check_limits(const struct settings *given);

@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tunables.h"
 #include "campaign/cores.h"
+#include "campaign/tunables.h"
 
 #define WATCH_STEP 0.1
 

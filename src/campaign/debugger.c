@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "target/fixtures.h"
-#include "target/scratch.h"
+#include "sandbox/fixtures.h"
+#include "sandbox/scratch.h"
 
 static bool is_script(const char *path)
 {

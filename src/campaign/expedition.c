@@ -7,8 +7,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tunables.h"
-#include "store/shelf.h"
+#include "campaign/tunables.h"
+#include "store/input_folder.h"
 #include "store/store.h"
 
 /* Returns whether the name is new. */
@@ -22,7 +22,7 @@ static bool learn_name(struct expedition *expedition, const char *name)
 static void scan(struct expedition *expedition, const char *folder)
 {
     AUTO_WORDS names = {0};
-    shelf_list(folder, &names);
+    input_folder_list(folder, &names);
     LIST_EACH (name, &names)
         if (learn_name(expedition, *name))
             *LIST_APPEND(&expedition->arrivals) = (struct arrival){folder, text_copy(*name)};
@@ -90,38 +90,38 @@ static void learn_word(void *context, const void *bytes, size_t size)
 }
 
 static const struct member *add_member(struct expedition *expedition, struct member *member,
-                                       const char *name, const struct reach *reached,
-                                       size_t reached_count)
+                                       const char *name, const struct hit *reached,
+                                       size_t hit_count)
 {
     HOLDING(&expedition->lock);
     struct exploration *exploration = &expedition->exploration;
-    for (const struct reach *reach = reached; reach < reached + reached_count; reach++)
-        points_words(&reach->module->binary, reach->module->points.items[reach->point], learn_word,
+    for (const struct hit *reach = reached; reach < reached + hit_count; reach++)
+        blocks_words(&reach->module->binary, reach->module->blocks.items[reach->block], learn_word,
                      &(struct learner){&exploration->learned, &member->clues});
     if (exploration->corpus.members.count &&
         exploration->corpus.bytes + member->bytes.size > CORPUS_BYTES)
         return NULL;
     learn_name(expedition, name);
     const struct member *added =
-        corpus_add(&exploration->corpus, member, reached_count, expedition->drought);
+        corpus_add(&exploration->corpus, member, hit_count, expedition->drought);
     expedition->drought = 0;
     expedition->last_find = clock_now();
     return added;
 }
 
 bool expedition_keep(struct expedition *expedition, struct member *member, const char *extension,
-                     const struct reach *reached, size_t reached_count, struct error *error)
+                     const struct hit *reached, size_t hit_count, struct error *error)
 {
-    AUTO_FREE char *name = shelf_name(&member->bytes, extension);
-    const struct member *added = add_member(expedition, member, name, reached, reached_count);
+    AUTO_FREE char *name = input_folder_name(&member->bytes, extension);
+    const struct member *added = add_member(expedition, member, name, reached, hit_count);
     buffer_free(&member->bytes);
     if (!added)
         return true;
     if (expedition->sync_folder &&
-        !shelf_put(expedition->sync_folder, name, &added->bytes, error) &&
+        !input_folder_put(expedition->sync_folder, name, &added->bytes, error) &&
         !atomic_exchange(&expedition->sync_failed, true))
         notice("going on without sharing every find: %s", error->text);
-    return shelf_put(expedition->corpus_folder, name, &added->bytes, error);
+    return input_folder_put(expedition->corpus_folder, name, &added->bytes, error);
 }
 
 void expedition_write(struct expedition *expedition, const char *part, struct database *database)

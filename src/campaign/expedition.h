@@ -3,7 +3,7 @@
 
 #include "base/table.h"
 #include "campaign/campaign.h"
-#include "code/coverage.h"
+#include "coverage/coverage.h"
 #include "strategy/auto.h"
 
 struct arrival {
@@ -44,6 +44,6 @@ static inline bool expedition_uses(const struct expedition *expedition, unsigned
 struct arrival expedition_next_arrival(struct expedition *expedition, double now);
 /* Moves the member into the corpus and saves it. */
 bool expedition_keep(struct expedition *expedition, struct member *member, const char *extension,
-                     const struct reach *reached, size_t reached_count, struct error *error);
+                     const struct hit *reached, size_t hit_count, struct error *error);
 /* Adds the yields to those of the part, in the open transaction. */
 void expedition_write(struct expedition *expedition, const char *part, struct database *database);

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
 #include "campaign/intake.h"
 #include "campaign/study.h"
+#include "campaign/tunables.h"
 
 static bool corpus_is_empty(struct expedition *expedition)
 {
@@ -63,7 +63,7 @@ void explorer_options(const struct explorer *explorer, struct run_options *optio
 enum verdict explorer_consider(struct explorer *explorer, const struct input *input,
                                const struct run *run, struct error *error)
 {
-    if (!run->reached_count)
+    if (!run->hit_count)
         return VERDICT_FINE;
     double start = clock_now();
     explorer->finds++;

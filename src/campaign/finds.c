@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 
 bool finds_write(struct job *job, struct entry *entry, const struct buffer *input,
                  const struct seed *seed, struct error *error)

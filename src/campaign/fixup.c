@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 
 void fixup_command(struct words *command, const char *script)
 {

@@ -1,9 +1,9 @@
 /* One worker's state in a fuzzing campaign. */
 #pragma once
 
-#include "base/tunables.h"
 #include "campaign/explorer.h"
 #include "campaign/finds.h"
+#include "campaign/tunables.h"
 
 /* Room for one mutant. */
 struct slot {

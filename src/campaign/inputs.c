@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 
 struct walk {
     const char *what;

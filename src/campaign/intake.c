@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
 #include "campaign/prepare.h"
-#include "store/shelf.h"
+#include "campaign/tunables.h"
+#include "store/input_folder.h"
 
 /* An input on its way into the corpus. */
 struct candidate {
@@ -15,7 +15,7 @@ struct candidate {
     struct member member;
     const char *extension;
     int status;
-    LIST(struct reach) reached;
+    LIST(struct hit) reached;
 };
 
 #define AUTO_CANDIDATE CLEANUP(candidate_free) struct candidate
@@ -33,8 +33,8 @@ struct coverage *intake_coverage(struct job *job)
 
 static void note_reached(struct candidate *candidate, const struct run *run)
 {
-    for (size_t i = 0; i < run->reached_count; i++)
-        *LIST_APPEND(&candidate->reached) = run->reached[i];
+    for (size_t i = 0; i < run->hit_count; i++)
+        *LIST_APPEND(&candidate->reached) = run->hits[i];
 }
 
 static enum verdict run_covered(struct candidate *candidate, const struct buffer *bytes,
@@ -54,8 +54,8 @@ static enum verdict trim(struct candidate *candidate, size_t goal, struct error 
     struct buffer *bytes = &candidate->member.bytes;
     struct run_options options = candidate->worker->runner.options;
     options.seconds = job_short_limit(candidate->worker->job, candidate->member.cost);
-    options.witnesses = candidate->reached.items;
-    options.witness_count = candidate->reached.count;
+    options.watched = candidate->reached.items;
+    options.watched_count = candidate->reached.count;
     AUTO_BUFFER shorter = {0};
     size_t piece = bytes->size - goal, end = bytes->size;
     for (int tries = 0; tries < TRIM_TRIES && bytes->size > goal + TRIM_SLACK; tries++) {
@@ -71,7 +71,7 @@ static enum verdict trim(struct candidate *candidate, size_t goal, struct error 
         if (verdict != VERDICT_FINE)
             return verdict;
         bool as_good = run.end == RUN_EXITED && run.status == candidate->status &&
-                       run.reached_count >= options.witness_count;
+                       run.hit_count >= options.watched_count;
         if (as_good)
             buffer_assign(bytes, shorter.data, shorter.size);
         end -= as_good ? piece : (piece + 1) / 2;
@@ -156,7 +156,7 @@ static enum verdict try_file(struct candidate *candidate, bool wanted, struct er
         return verdict;
     note_reached(candidate, &run);
     bool sighted = is_sighted(job, &run);
-    if (!wanted && (run.end != RUN_EXITED || (sighted && !run.reached_count)))
+    if (!wanted && (run.end != RUN_EXITED || (sighted && !run.hit_count)))
         return VERDICT_FOUND;
     if (sighted)
         verdict = measure(candidate, error);
@@ -205,7 +205,7 @@ static enum verdict try_arrival(struct worker *worker, struct arrival arrival, s
     AUTO_FREE char *name = arrival.name;
     AUTO_CANDIDATE candidate = {.worker = worker};
     const struct seeds *seeds = &worker->job->seeds;
-    if (!shelf_get(arrival.folder, name, &candidate.member.bytes))
+    if (!input_folder_get(arrival.folder, name, &candidate.member.bytes))
         return VERDICT_FOUND;
     const struct seed *seed =
         likely_seed(seeds, names_extension(name), candidate.member.bytes.size);

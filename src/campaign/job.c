@@ -6,8 +6,8 @@
 #include <sys/random.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
 #include "campaign/cores.h"
+#include "campaign/tunables.h"
 
 static const struct part *own_part(const struct record *record)
 {

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/lock.h"
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 
 #define COUNTING(ledger) HOLDING(&(ledger)->counting)
 

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
 #include "campaign/finds.h"
 #include "campaign/fixup.h"
+#include "campaign/tunables.h"
 
 /* Gives VERDICT_FINE if there is no input to work on. */
 static enum verdict minimize(struct worker *worker, struct entry *entry, double end,

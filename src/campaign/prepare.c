@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
 #include "campaign/check.h"
 #include "campaign/probe.h"
+#include "campaign/tunables.h"
 
 #define WAIT_STEP 0.002
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 #include "mutate/mutant.h"
 
 enum {

@@ -5,11 +5,11 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/tunables.h"
 #include "campaign/check.h"
 #include "campaign/debugger.h"
+#include "campaign/tunables.h"
+#include "sandbox/protection.h"
 #include "store/store.h"
-#include "target/protection.h"
 
 static bool choose(struct replay *replay, const struct words *ids, struct error *error)
 {

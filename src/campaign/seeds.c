@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
 #include "campaign/inputs.h"
+#include "campaign/tunables.h"
 #include "store/store.h"
 
 static void seed_free(struct seed *seed)

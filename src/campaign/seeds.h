@@ -1,8 +1,8 @@
 /* The seeds of a campaign, in memory. */
 #pragma once
 
+#include "exec/target.h"
 #include "store/record.h"
-#include "target/target.h"
 
 enum seed_state {
     SEED_UNTRIED,

@@ -4,11 +4,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tunables.h"
 #include "campaign/finds.h"
 #include "campaign/inputs.h"
 #include "campaign/minimizer.h"
 #include "campaign/startup.h"
+#include "campaign/tunables.h"
 
 struct pile {
     struct words paths;

@@ -1,10 +1,10 @@
 /* The jobs that take one seed and keep no folder. */
-#include "base/tunables.h"
 #include "campaign/campaign.h"
 #include "campaign/check.h"
 #include "campaign/seeds.h"
+#include "campaign/tunables.h"
+#include "sandbox/protection.h"
 #include "strategy/strategy.h"
-#include "target/protection.h"
 
 bool campaign_analyze(const struct campaign_options *options, struct buffer *bytes,
                       struct measurement *result, struct error *error)

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "base/tunables.h"
 #include "campaign/check.h"
 #include "campaign/fixup.h"
 #include "campaign/prepare.h"
 #include "campaign/probe.h"
-#include "target/protection.h"
+#include "campaign/tunables.h"
+#include "sandbox/protection.h"
 
 #define AUTO_SURVEY CLEANUP(survey_free) struct survey
 

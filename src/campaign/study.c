@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tunables.h"
 #include "campaign/prepare.h"
+#include "campaign/tunables.h"
 
 static bool is_due(const struct explorer *explorer, double now)
 {

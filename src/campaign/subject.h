@@ -1,9 +1,9 @@
 /* The programs that a campaign's settings name. */
 #pragma once
 
+#include "sandbox/program.h"
 #include "store/names.h"
 #include "store/settings.h"
-#include "target/program.h"
 
 struct subject {
     struct program program;

@@ -5,11 +5,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/tunables.h"
+#include "campaign/tunables.h"
 #include "cli/interrupt.h"
 #include "report/dashboard.h"
 #include "report/describe.h"
 #include "report/page.h"
+
+/* report.html is rewritten this often, unless that would take more than a hundredth of the time. */
+#define PAGE_INTERVAL 30.0
 
 /* Seconds between progress lines, on a terminal and in a log. */
 #define TERMINAL_STEP 0.25

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "campaign/campaign.h"
 #include "cli/suggest.h"
 #include "strategy/stage.h"

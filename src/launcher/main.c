@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "launcher/confine.h"
 #include "launcher/protocol.h"
 

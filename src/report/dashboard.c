@@ -3,8 +3,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "report/describe.h"
+
+/* The display calls a campaign stuck after this long, and half its time, without a find. */
+#define ADVICE_AFTER 60.0
+#define SLOW_RATE 20
 
 enum {
     LONGEST_BAR = 30,

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
 
 void describe_frame(struct buffer *out, const struct frame *frame)
 {

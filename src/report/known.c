@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
 
 #define ID_LENGTH (sizeof((struct identity){0}).id - 1)
 #define SEPARATORS " \t,;"

@@ -2,10 +2,14 @@
 
 #include <string.h>
 
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "report/json.h"
 #include "store/map_file.h"
 #include "store/store.h"
+
+/* report.html holds the maps of the first FEW_SEEDS analysed seeds, up to this size with their
+ * bytes. */
+#define PAGE_MAP_BYTES (16 * MEGABYTE)
 
 #define EMBED(name, file)      \
     extern const char(name)[]; \

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "report/page.h"
 #include "store/store.h"
 

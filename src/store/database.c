@@ -6,7 +6,9 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
+
+#define DATABASE_PATIENCE 60 /* for a reader or a commit on a slow network disk */
 
 static void note(struct database *database, int code)
 {

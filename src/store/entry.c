@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/text.h"
-#include "base/tunables.h"
 #include "store/columns.h"
 
 char *entry_path(const struct entry *entry, enum entry_file file)

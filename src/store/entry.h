@@ -4,6 +4,8 @@
 #include "store/names.h"
 #include "triage/finding.h"
 
+#define MAX_LISTED_CHANGES 32
+
 struct change {
     uint64_t offset;
     uint8_t from, to;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "store/input_folder.h"
 #include "store/map_file.h"
-#include "store/shelf.h"
 #include "store/store.h"
 
 static void join_text(char **kept, const char *other)
@@ -92,18 +92,20 @@ static bool merge_entry(struct store *store, const char *source, const struct en
     return true;
 }
 
-static bool merge_shelf(const struct store *store, const char *source, const char *shelf,
-                        struct error *error)
+static bool merge_inputs(const struct store *store, const char *source, const char *subfolder,
+                         struct error *error)
 {
-    AUTO_FREE char *from = text_format("%s/%s", source, shelf);
-    AUTO_FREE char *to = text_format("%s/%s", store->folder, shelf);
+    AUTO_FREE char *from = text_format("%s/%s", source, subfolder);
+    AUTO_FREE char *to = text_format("%s/%s", store->folder, subfolder);
     AUTO_WORDS names = {0};
     AUTO_BUFFER content = {0};
-    if (!store_check_plain(source, shelf, error) || !store_check_plain(store->folder, shelf, error))
+    if (!store_check_plain(source, subfolder, error) ||
+        !store_check_plain(store->folder, subfolder, error))
         return false;
-    shelf_list(from, &names);
+    input_folder_list(from, &names);
     LIST_EACH (name, &names)
-        if (shelf_get(from, *name, &content) && !shelf_put(to, *name, &content, error))
+        if (input_folder_get(from, *name, &content) &&
+            !input_folder_put(to, *name, &content, error))
             return false;
     return true;
 }
@@ -123,8 +125,8 @@ static bool merge_one(struct store *store, const char *source, struct error *err
         merge_part(&store->database, part);
     LIST_EACH (file, &record.files)
         judged_file_write(file, &store->database);
-    return merge_shelf(store, source, CORPUS_FOLDER, error) &&
-           merge_shelf(store, source, MAPS_FOLDER, error);
+    return merge_inputs(store, source, CORPUS_FOLDER, error) &&
+           merge_inputs(store, source, MAPS_FOLDER, error);
 }
 
 bool merge_campaigns(const char *folder, const struct words *campaigns, struct error *error)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "store/columns.h"
 
 static void read_seeds(struct record *record, struct database *database)

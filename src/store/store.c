@@ -10,9 +10,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "store/map_file.h"
 #include "store/schema.h"
+
+#define LOCK_PATIENCE 1.0 /* for the processes of a killed campaign to go */
 
 #define DATABASE_NAME "campaign.db"
 #define LOCK_NAME "campaign.lock"

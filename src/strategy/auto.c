@@ -3,8 +3,23 @@
 #include <assert.h>
 #include <math.h>
 
-#include "base/tunables.h"
 #include "model/model.h"
+#include "strategy/tunables.h"
+
+/* One member and one stage at a time: long enough to spread the cost of choosing and of a batch. */
+#define FORAY_TIME 0.003
+/* Room for one mutant to overflow a 16-bit count. */
+#define MOST_GROWTH ((size_t)80 * 1024)
+/* A mutant has 1, 2, 4 and so on edits: a few, or at most one for every so many bytes. */
+#define EDIT_DEPTHS 8
+#define FEW_EDITS 4
+#define BYTES_PER_EDIT 4
+/* Up to this many, more edits make more crashes for the same new code, so they get more time. */
+#define MANY_EDITS 32
+/* The top of the ladder of flips, as a multiple of the analysed number. */
+#define LADDER_TOP 16
+/* A new bug counts as this many inputs that reach new code. */
+#define BUG_REWARD 20
 
 static_assert(STAGES <= (int)MOST_CHOICES && EDIT_DEPTHS <= MOST_CHOICES, "too many to schedule");
 

@@ -3,7 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/tunables.h"
+#include "strategy/tunables.h"
+
+/* Enough that a new member is soon drawn, even from thousands. */
+#define CORPUS_CONTESTANTS 16
 
 static struct member *adopt(struct corpus *corpus, struct member *member)
 {

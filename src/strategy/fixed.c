@@ -1,6 +1,6 @@
 /* One ratio for every mutant of every seed. */
-#include "base/tunables.h"
 #include "strategy/strategy.h"
+#include "strategy/tunables.h"
 
 static struct ratios fixed_ratios(const struct plan *plan, const struct strategy_seed *seed)
 {

@@ -1,7 +1,7 @@
 /* The paper's strategy: for each seed, the one ratio that its mean dependence calls for. */
-#include "base/tunables.h"
 #include "model/model.h"
 #include "strategy/strategy.h"
+#include "strategy/tunables.h"
 
 static struct ratios paper_ratios(const struct plan *plan, const struct strategy_seed *seed)
 {

@@ -1,8 +1,8 @@
 /* A new ratio for each mutant, from a span. */
 #include <math.h>
 
-#include "base/tunables.h"
 #include "strategy/strategy.h"
+#include "strategy/tunables.h"
 
 static struct ratios range_ratios(const struct plan *plan, const struct strategy_seed *seed)
 {

@@ -2,7 +2,13 @@
 
 #include <math.h>
 
-#include "base/tunables.h"
+#include "strategy/tunables.h"
+
+/* The scheduler credits each stage with this many average finds, forgets over at least this long,
+ * and gives a stage that finds nothing this much of an average one's time. */
+#define SCHEDULE_PRIOR 4
+#define SCHEDULE_MEMORY 5.0
+#define SCHEDULE_FLOOR 0.15
 
 size_t schedule_choose(const struct schedule *schedule, const double standings[MOST_CHOICES])
 {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/tunables.h"
 #include "model/model.h"
+#include "strategy/tunables.h"
 
 static const struct strategy *const strategies[] = {
     &strategy_auto, &strategy_paper, &strategy_fixed, &strategy_range, &strategy_bandit};

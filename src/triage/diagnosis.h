@@ -1,7 +1,7 @@
 /* What went wrong in one run, and which bug that is. Nothing here runs the program. */
 #pragma once
 
-#include "target/target.h"
+#include "exec/target.h"
 #include "triage/finding.h"
 #include "triage/message.h"
 #include "triage/stack.h"

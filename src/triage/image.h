@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/table.h"
-#include "code/binary.h"
-#include "code/runtime.h"
+#include "binary/binary.h"
+#include "binary/runtime.h"
 #include "triage/rule.h"
 
 struct image {

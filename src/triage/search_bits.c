@@ -3,9 +3,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/tunables.h"
 #include "mutate/rng.h"
 #include "triage/search.h"
+#include "triage/tunables.h"
 
 struct search {
     struct buffer *bytes;

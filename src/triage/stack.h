@@ -1,8 +1,8 @@
 /* Unwinds the copied stack of a stop. */
 #pragma once
 
-#include "base/tunables.h"
 #include "triage/image.h"
+#include "triage/tunables.h"
 
 struct step {
     struct image *image;

@@ -1,7 +1,7 @@
 /* Says which bug a run met, confirms it and makes its input small. One for each thread. */
 #pragma once
 
-#include "target/target.h"
+#include "exec/target.h"
 #include "triage/finding.h"
 
 struct triage;

@@ -1,7 +1,7 @@
 /* What triage needs to know of the processor, in its 64-bit and 32-bit modes. */
 #pragma once
 
-#include "target/stop.h"
+#include "process/stop.h"
 
 /* One frame's registers, in DWARF's order. */
 struct registers {

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/tunables.h"
+#include "base/limits.h"
 #include "parsers.h"
 #include "report/json.h"
 #include "report/page.h"

@@ -9,8 +9,8 @@
 #include "analysis/graph.h"
 #include "analysis/replay.h"
 #include "base/file.h"
-#include "base/tunables.h"
-#include "code/points.h"
+#include "base/limits.h"
+#include "coverage/blocks.h"
 #include "model/model.h"
 #include "parsers.h"
 #include "store/map_file.h"
@@ -68,8 +68,8 @@ void parse_module(const uint8_t *data, size_t size)
         abort();
     CLEANUP(image_free_all) struct table images = {0};
     struct image *image = image_get(&images, path);
-    struct points points = {0};
-    points_find(&points, &image->binary, true);
+    struct blocks points = {0};
+    blocks_find(&points, &image->binary, true);
 
     AUTO_BUFFER word = {0};
     CLEANUP(code_free) struct code code = {0};
@@ -78,7 +78,7 @@ void parse_module(const uint8_t *data, size_t size)
         assert(binary_at(&image->binary, point->address).size >= (point->target ? 4 : 1));
         if ((size_t)(point - points.items) % SAMPLED != size % SAMPLED)
             continue;
-        points_words(&image->binary, *point, take_word, &word);
+        blocks_words(&image->binary, *point, take_word, &word);
         image_place(image, point->address);
         graph_find_join(&code, code_locate(&code, index, point->address));
     }

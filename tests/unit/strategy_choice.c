@@ -1,5 +1,5 @@
-#include "base/tunables.h"
 #include "strategy/strategy.h"
+#include "strategy/tunables.h"
 #include "unit.h"
 
 static const uint8_t zeros[1000];

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/tunables.h"
 #include "mutate/mutant.h"
 #include "triage/search.h"
+#include "triage/tunables.h"
 #include "unit.h"
 
 /* A bug that needs some bits flipped. It counts and hashes what it is asked. */

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "mutate/rng.h"
-#include "target/capture.h"
+#include "process/capture.h"
 #include "triage/describe.h"
 #include "triage/identity.h"
 #include "triage/source.h"

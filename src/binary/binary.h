@@ -1,0 +1,30 @@
+/* An executable or library, as it lies in its file. The file is untrusted. Addresses are the file's
+ * own, and segments past 2 GB are left out. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "binary/functions.h"
+
+struct segment {
+    uint64_t address, size;
+    const uint8_t *bytes;
+    bool is_code;
+};
+
+/* One that cannot be read has no `elf`, no segments and no functions. */
+struct binary {
+    Elf *elf;
+    LIST(struct segment) segments; /* ascending */
+    struct functions functions;
+    uint64_t first_address; /* of the page at which it is loaded */
+    bool is_32_bit;
+    bool is_fixed; /* it is loaded at its own addresses, so its code may hold them as numbers */
+};
+
+void binary_open(struct binary *binary, const char *path);
+void binary_close(struct binary *binary);
+/* The address of a symbol that it exports, or 0. */
+uint64_t binary_export(const struct binary *binary, const char *name);
+/* The rest of the segment from that address on. It is empty if there is none. */
+struct segment binary_at(const struct binary *binary, uint64_t address);

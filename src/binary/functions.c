@@ -1,0 +1,70 @@
+#include "binary/functions.h"
+
+#include <elfutils/libdw.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Elf_Data *find_unwind_tables(Elf *elf, uint64_t *address)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header))
+            continue;
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        if (name && strcmp(name, ".eh_frame") == 0) {
+            *address = header.sh_addr;
+            return elf_rawdata(section, NULL);
+        }
+    }
+    return NULL;
+}
+
+static int by_start(const void *left, const void *right)
+{
+    const struct extent *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+void functions_read(struct functions *functions, Elf *elf)
+{
+    uint64_t address;
+    Elf_Data *data = find_unwind_tables(elf, &address);
+    const unsigned char *ident = (const unsigned char *)elf_getident(elf, NULL);
+    if (!data || !data->d_buf || !ident)
+        return;
+    Dwarf_CFI_Entry entry;
+    for (Dwarf_Off at = 0, next; dwarf_next_cfi(ident, data, true, at, &next, &entry) == 0;
+         at = next) {
+        /* Assemblers give the start relative to this field, in 32 bits, and then the size. */
+        struct {
+            int32_t start;
+            uint32_t size;
+        } fields;
+        if (dwarf_cfi_cie_p(&entry) || entry.fde.end - entry.fde.start < (ptrdiff_t)sizeof fields)
+            continue;
+        memcpy(&fields, entry.fde.start, sizeof fields);
+        uint64_t here = address + (uint64_t)(entry.fde.start - (const uint8_t *)data->d_buf);
+        *LIST_APPEND(&functions->extents) =
+            (struct extent){here + (uint64_t)(int64_t)fields.start, fields.size};
+    }
+    if (functions->extents.count)
+        qsort(functions->extents.items, functions->extents.count, sizeof(struct extent), by_start);
+}
+
+static int against_extent(const void *key, const void *item)
+{
+    uint64_t address = *(const uint64_t *)key;
+    const struct extent *extent = item;
+    return address < extent->start ? -1 : address - extent->start >= extent->size;
+}
+
+const struct extent *functions_find(const struct functions *functions, uint64_t address)
+{
+    if (!functions->extents.count)
+        return NULL;
+    return bsearch(&address, functions->extents.items, functions->extents.count,
+                   sizeof(struct extent), against_extent);
+}

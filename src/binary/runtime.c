@@ -1,0 +1,51 @@
+#include "binary/runtime.h"
+
+#include <fnmatch.h>
+
+#include "base/memory.h"
+
+static bool matches(const char *name, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool runtime_is_module(const char *name)
+{
+    static const char *const modules[] = {
+        "libc.so*",       "libc-2.*",      "libm.so*",        "libm-2.*",     "libpthread[.-]*",
+        "ld-linux*",      "ld-2.*",        "ld-musl*",        "libstdc++.*",  "libc++.so*",
+        "libc++abi.so*",  "libgcc_s.*",    "\\[v*]",          "linux-vdso.*", "linux-gate.*",
+        "lib[almt]san.*", "libubsan.so.*", "libclang_rt.*so", "*symfuzz*.so",
+    };
+    return matches(name, modules, COUNT_OF(modules));
+}
+
+unsigned runtime_roles(const char *symbol)
+{
+    static const char *const allocator[] = {
+        "malloc", "calloc", "realloc", "free", "memalign", "posix_memalign", "aligned_alloc",
+    };
+    /* What is linked into the program's own file. */
+    static const char *const linked[] = {
+        /* The C library's way out. */
+        "abort", "raise", "__assert_fail*", "__libc_message*", "__fortify_fail", "__chk_fail",
+        /* Sanitizers. */
+        "__[almt]san_*", "__ubsan_*", "__sanitizer_*", "__*interceptor_*", "_ZN6__[almt]san*",
+        "_ZN7__ubsan*", "_ZN11__sanitizer*", "_ZL13printf_common*", "_ZL12scanf_common*",
+        "_Z*MemcmpInterceptorCommon*",
+        /* C++: throwing, new and delete. */
+        "__cxa_*", "_ZSt9terminatev", "_ZN10__cxxabiv1*", "_ZN9__gnu_cxx27__verbose_terminate*",
+        "_ZSt[1-9][0-9]__throw_*", "__clang_call_terminate", "_Zn[wa][jm]*", "_Zd[la]Pv*",
+        /* Rust's panics. */
+        "rust_panic*", "__rust_*", "rust_begin_unwind", "_ZN3std9panicking*", "_ZN4core9panicking*",
+        "_ZN11panic_abort*", "_ZN3std3sys*", "_ZN3std10sys_common*", "_ZN3std7process5abort*"};
+    if (fnmatch("__stack_chk_fail*", symbol, 0) == 0)
+        return ROLE_RUNTIME | ROLE_CANARY;
+    if (matches(symbol, allocator, COUNT_OF(allocator)))
+        return ROLE_RUNTIME | ROLE_ALLOCATOR;
+    return matches(symbol, linked, COUNT_OF(linked)) ? ROLE_RUNTIME : 0;
+}

@@ -1,0 +1,1 @@
+symfuzz_library(cluster USES campaign strategy store base)

@@ -1,0 +1,95 @@
+#include "cluster/slurm_client.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+
+enum {
+    COMPLAINT_LINES = 5
+};
+
+static void read_back(int fd, struct buffer *out)
+{
+    AUTO_FREE char *path = text_format("/proc/self/fd/%d", fd);
+    file_read_at(AT_FDCWD, path, 64 * MEGABYTE, out);
+}
+
+/* Returns an errno value. */
+static int run_to_end(char *const *argv, int output, int complaints, int *status)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    pid_t child;
+    int failure = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    while (!failure && waitpid(child, status, 0) < 0)
+        failure = errno == EINTR ? 0 : errno;
+    return failure;
+}
+
+static bool run(char *const *argv, struct buffer *output, struct error *error)
+{
+    AUTO_CLOSE int output_fd = memfd_create("output", MFD_CLOEXEC);
+    AUTO_CLOSE int complaint_fd = memfd_create("complaints", MFD_CLOEXEC);
+    int status = 0;
+    int failure = output_fd < 0 || complaint_fd < 0
+                      ? errno
+                      : run_to_end(argv, output_fd, complaint_fd, &status);
+    if (failure)
+        return FAIL(error,
+                    "cannot run %s: %s.\nUse --slurm on a machine that can submit Slurm jobs, or "
+                    "start the shards yourself with --shard.",
+                    argv[0], strerror(failure));
+    if (status) {
+        AUTO_BUFFER complaints = {0};
+        AUTO_BUFFER last = {0};
+        read_back(complaint_fd, &complaints);
+        text_last_lines(&last, complaints.data, complaints.size, COMPLAINT_LINES);
+        return FAIL(error, "%s failed.\n%sCheck that Slurm answers, and any --sbatch options.",
+                    argv[0], buffer_text(&last));
+    }
+    read_back(output_fd, output);
+    return true;
+}
+
+bool slurm_client_submit(const struct words *arguments, uint64_t *job, struct error *error)
+{
+    AUTO_WORDS command = {0};
+    words_add(&command, "sbatch");
+    words_add(&command, "--parsable");
+    words_add_all(&command, arguments);
+    AUTO_BUFFER output = {0};
+    if (!run(command.items, &output, error))
+        return false;
+    *job = strtoull(buffer_text(&output), NULL, 10);
+    return *job || FAIL(error, "sbatch gave no job number.\nCheck any --sbatch options.");
+}
+
+bool slurm_client_queue(struct words *jobs, struct error *error)
+{
+    char *const command[] = {"squeue", "--me", "--all", "--noheader", "--format=%F", NULL};
+    AUTO_BUFFER output = {0};
+    if (!run(command, &output, error))
+        return false;
+    text_split_lines(jobs, buffer_text(&output), output.size);
+    return true;
+}
+
+bool slurm_client_cancel(uint64_t job, struct error *error)
+{
+    AUTO_FREE char *number = text_format("%" PRIu64, job);
+    AUTO_BUFFER output = {0};
+    return run((char *const[]){"scancel", number, NULL}, &output, error);
+}

@@ -1,0 +1,39 @@
+/* Which blocks of which modules some run has reached. All workers share it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/lock.h"
+#include "coverage/blocks.h"
+
+/* It keeps its address. Once it has blocks, only `seen` changes. */
+struct covered_module {
+    char *path;
+    struct binary binary;
+    struct blocks blocks;
+    atomic_bool *seen;
+    bool awaits_room; /* it came after too much other code */
+};
+
+/* Empty when zeroed. */
+struct coverage {
+    bool with_edges;
+    pthread_mutex_t lock;
+    LIST(struct covered_module *) modules;
+    size_t code_size;
+    atomic_size_t total, seen;
+    atomic_uint edition; /* breakpoints set under an earlier one lack some module */
+};
+
+struct hit {
+    struct covered_module *module;
+    uint32_t block;
+};
+
+/* Reads the module the first time. NULL if it is not to be covered. */
+struct covered_module *coverage_module(struct coverage *coverage, const char *path);
+/* Covers a module that there was no room for. Returns whether it was one. */
+bool coverage_insist(struct coverage *coverage, const char *path);
+/* Returns whether this is the first time. */
+bool coverage_mark(struct coverage *coverage, struct hit hit);
+void coverage_free(struct coverage *coverage);

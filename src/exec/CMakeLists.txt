@@ -1,0 +1,3 @@
+symfuzz_library(exec USES coverage sandbox process base)
+add_dependencies(exec agent)
+add_dependencies(exec_sanitized agent)

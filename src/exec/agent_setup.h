@@ -1,0 +1,9 @@
+/* Describes a process to the agent that is to take its snapshot. */
+#pragma once
+
+#include "agent/protocol.h"
+#include "exec/fork_server.h"
+
+/* `pid` is a copy of the fork server that has not run. `setup` must be zeroed. */
+bool agent_setup_fill(struct agent_setup *setup, pid_t pid, const struct fork_server *server,
+                      const struct sandbox *sandbox, struct error *error);

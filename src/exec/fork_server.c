@@ -1,0 +1,111 @@
+#include "exec/fork_server.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "process/maps.h"
+#include "process/tracee.h"
+
+/* Far from where Linux or any sanitizer puts anything. */
+static const uint64_t loop_addresses[] = {0x7e8000000000, 0x7000000000, 0x10000};
+
+static bool shares_memory(pid_t pid)
+{
+    AUTO_MAPS maps = {0};
+    maps_read(&maps, pid);
+    LIST_EACH (mapping, &maps.mappings)
+        if (mapping->shared && mapping->protection & PROT_WRITE)
+            return true;
+    return false;
+}
+
+static bool list_files(struct fork_server *server, struct sandbox *sandbox)
+{
+    AUTO_WORDS names = {0};
+    if (!file_list(AT_FDCWD, proc_path(server->pid, "fd").text, &names))
+        return false;
+    LIST_EACH (name, &names) {
+        AUTO_FREE char *info_name = text_format("fdinfo/%s", *name);
+        char info[256];
+        struct open_file *file = LIST_APPEND(&server->files);
+        file->fd = (int)strtol(*name, NULL, 10);
+        struct proc_path path = proc_fd_path(server->pid, file->fd);
+        if (!proc_read(server->pid, info_name, info, sizeof info) || stat(path.text, &file->status))
+            return false;
+        file->offset = proc_field(info, "pos:", 10);
+        file->flags = (int)proc_field(info, "\nflags:", 8);
+        bool is_nameless = S_ISREG(file->status.st_mode) && !file->status.st_nlink;
+        if (is_nameless && file->flags & O_ACCMODE &&
+            !folder_keep(&sandbox->folder, AT_FDCWD, path.text))
+            return false;
+    }
+    return true;
+}
+
+static bool has_connection(const struct fork_server *server, const struct sandbox *sandbox)
+{
+    LIST_EACH (file, &server->files)
+        if (S_ISSOCK(file->status.st_mode) && sandbox->display.server)
+            return true;
+    return false;
+}
+
+static bool start_copying(struct fork_server *server, struct coverage *coverage)
+{
+    if (coverage)
+        breakpoints_set(&server->breakpoints, coverage, server->pid, &server->registers);
+    LIST(struct remote_call) calls = {0};
+    LIST_EACH (file, &server->files)
+        if ((S_ISREG(file->status.st_mode) || S_ISDIR(file->status.st_mode)) &&
+            !(file->flags & O_APPEND && (file->flags & O_ACCMODE) == O_WRONLY))
+            *LIST_APPEND(&calls) =
+                (struct remote_call){SYS_lseek, {(uint64_t)file->fd, file->offset, SEEK_SET}};
+    *LIST_APPEND(&calls) = (struct remote_call){SYS_clone, {CLONE_PARENT | SIGCHLD}};
+    bool started = false;
+    for (size_t i = 0; i < COUNT_OF(loop_addresses) && !started; i++)
+        started = cpu_repeat_calls(server->pid, &server->registers, loop_addresses[i], calls.items,
+                                   calls.count);
+    free(calls.items);
+    return started;
+}
+
+enum attempt fork_server_open(struct fork_server *server, struct engine *engine,
+                              const struct input_batch *batch, enum hold hold, struct error *error)
+{
+    struct sandbox *sandbox = &engine->sandbox;
+    *server = (struct fork_server){0};
+    enum attempt attempt = fork_point_reach(engine, batch, hold, &server->pid, error);
+    if (attempt != ATTEMPT_RAN)
+        return attempt;
+    if (shares_memory(server->pid))
+        error_format(error, "it has shared memory, which would carry over from run to run");
+    else if (!cpu_undo_call(server->pid, &server->registers) || !sandbox_record(sandbox, error) ||
+             !list_files(server, sandbox) || !start_copying(server, engine->coverage))
+        error_format(error, "its process could not be prepared for copying");
+    else if (has_connection(server, sandbox))
+        error_format(error, "it connects to the display before it opens its input");
+    else
+        return ATTEMPT_RAN;
+    return ATTEMPT_REFUSED;
+}
+
+void fork_server_close(struct fork_server *server)
+{
+    tracee_end(&server->pid);
+    free(server->files.items);
+    breakpoints_free(&server->breakpoints);
+}
+
+pid_t fork_server_copy(const struct fork_server *server, struct error *error)
+{
+    tracee_resume(server->pid, 0);
+    pid_t copy = tracee_await_child(server->pid);
+    if (!copy)
+        error_format(error, "cannot copy the program's process.\nThe machine may be short of "
+                            "memory or processes. Try fewer workers (-j).");
+    return copy;
+}

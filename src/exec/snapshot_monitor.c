@@ -1,0 +1,147 @@
+#include "exec/snapshot_monitor.h"
+
+#include <linux/audit.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "process/capture.h"
+#include "process/tracee.h"
+#include "process/usage.h"
+
+enum {
+    FROM_USER_DISPATCH = 2 /* SYS_USER_DISPATCH, as si_code */
+};
+
+static const char scribbled[] = "it writes over the agent's memory";
+
+/* The run in progress, as of the first tick that found it. */
+struct stopwatch {
+    bool started;
+    size_t run;
+    double cpu, wall, memory_checked;
+};
+
+/* Each of these returns whether the batch is over. */
+
+static bool end_with(struct monitor *monitor, enum monitor_end end, const char *cause)
+{
+    monitor->end = end;
+    monitor->cause = cause;
+    return true;
+}
+
+static bool on_event(struct monitor *monitor)
+{
+    const struct agent_process *agent = monitor->agent;
+    struct agent_reply reply = *agent->reply;
+    frame_to_registers(&reply.frame, &monitor->registers);
+    monitor->registers.rip = patcher_origin(&agent->patcher, agent->pid, reply.frame.rip);
+    monitor->signal = (siginfo_t){.si_signo = SIGABRT, .si_code = SI_TKILL};
+    monitor->call = reply.detail;
+    switch (reply.event) {
+    case AGENT_IDLE:
+        return end_with(monitor, monitor->finished ? MONITOR_DONE : MONITOR_BROKEN, scribbled);
+    case AGENT_SIGNALLED:
+        return end_with(monitor, MONITOR_SIGNALLED, NULL);
+    case AGENT_GAVE_UP:
+        return end_with(monitor, MONITOR_TIMED_OUT, NULL);
+    case AGENT_UNSUPPORTED:
+        return end_with(monitor, MONITOR_DECLINED, NULL);
+    case AGENT_READ_BACK:
+        return end_with(monitor, MONITOR_READ_BACK, NULL);
+    default:
+        return end_with(monitor, MONITOR_BROKEN,
+                        reply.detail ? "its state cannot be put back" : scribbled);
+    }
+}
+
+static bool on_fault(struct monitor *monitor, int signal)
+{
+    struct agent_process *agent = monitor->agent;
+    if (!cpu_get(agent->pid, &monitor->registers))
+        return end_with(monitor, MONITOR_BROKEN, "its process was killed");
+    bool in_agent = agent_holds(agent, monitor->registers.rip);
+    if (signal == SIGTRAP && in_agent)
+        return on_event(monitor);
+    ptrace(PTRACE_GETSIGINFO, agent->pid, 0, &monitor->signal);
+    if (!agent->reply->running)
+        return end_with(monitor, MONITOR_BROKEN, scribbled);
+    if (in_agent)
+        return end_with(monitor, MONITOR_DECLINED, "it passes bad addresses to the kernel");
+    if (signal == SIGTRAP && breakpoints_hit(monitor->breakpoints, agent->pid)) {
+        if (monitor->breakpoints->hits.count) /* then this is to be the last run */
+            agent->request->count = (uint32_t)monitor->finished + 1;
+        return false;
+    }
+    if (signal == SIGSYS && monitor->signal.si_code == FROM_USER_DISPATCH) {
+        if (monitor->signal.si_arch != AUDIT_ARCH_X86_64)
+            return end_with(monitor, MONITOR_DECLINED, "it makes 32-bit system calls");
+        patcher_redirect(&agent->patcher, agent->pid, monitor->layout, monitor->registers,
+                         &agent->header);
+        return false;
+    }
+    if (agent->reply->handled >> (signal - 1) & 1)
+        return end_with(monitor, MONITOR_DECLINED, "it handles its own faults");
+    return end_with(monitor, MONITOR_SIGNALLED, NULL);
+}
+
+static bool on_tick(struct monitor *monitor, struct stopwatch *watch)
+{
+    struct agent_process *agent = monitor->agent;
+    const struct run_options *options = monitor->options;
+    if (monitor->stop && atomic_load(monitor->stop))
+        return end_with(monitor, MONITOR_CANCELLED, NULL);
+    double cpu = tracee_cpu(agent->pid), wall = clock_now();
+    size_t run = 2 * monitor->finished + !!agent->reply->running;
+    if (!watch->started || watch->run != run) {
+        *watch = (struct stopwatch){true, run, cpu, wall, wall};
+        return false;
+    }
+    /* The fork server judges these two exactly: this process holds memory from earlier runs, and
+     * its clock stands still while it waits. */
+    if (options->memory && wall - watch->memory_checked > TICK / 2) {
+        struct tracee_state state;
+        watch->memory_checked = wall;
+        if (tracee_state(agent->pid, &state) && state.resident > options->memory)
+            return end_with(monitor, MONITOR_BROKEN, "it uses too much memory");
+    }
+    if (wall - watch->wall > 4 * (options->seconds + monitor->breakpoints->delay) + 100 * TICK)
+        return end_with(monitor, MONITOR_BROKEN, "it waits for something");
+
+    /* On average the run began half a tick before it was first seen. */
+    double used = cpu - watch->cpu + agent->request->tick * 0.5e-6 - monitor->breakpoints->delay;
+    if (used < options->seconds || !agent->reply->running ||
+        !cpu_get(agent->pid, &monitor->registers))
+        return false;
+    if (!agent_holds(agent, monitor->registers.rip) &&
+        !breakpoints_hold(monitor->breakpoints, monitor->registers.rip))
+        return end_with(monitor, MONITOR_TIMED_OUT, NULL);
+    agent->request->give_up = true;
+    return false;
+}
+
+void monitor_watch(struct monitor *monitor)
+{
+    const struct agent_process *agent = monitor->agent;
+    const struct agent_request *request = agent->request;
+    struct stopwatch watch = {0};
+    for (int status; tracee_await(agent->pid, &status); tracee_resume(agent->pid, 0)) {
+        size_t finished = agent->reply->finished;
+        if (agent->reply->token != request->token || agent->reply->token_again != request->token ||
+            finished < monitor->finished || finished > request->count) {
+            monitor->finished = 0;
+            end_with(monitor, MONITOR_BROKEN, scribbled);
+            return;
+        }
+        if (finished > monitor->finished)
+            breakpoints_next_run(monitor->breakpoints);
+        monitor->finished = finished;
+        int signal = status >> 16 ? 0 : WSTOPSIG(status);
+        if (signal == SIGALRM ? on_tick(monitor, &watch)
+                              : capture_is_fault(signal) && on_fault(monitor, signal))
+            return;
+    }
+    monitor->finished = 0;
+    end_with(monitor, MONITOR_BROKEN, "its process was killed");
+}

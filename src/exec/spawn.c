@@ -1,0 +1,22 @@
+/* A new process for each run. It works for any program. */
+#include "exec/executor.h"
+#include "launcher/protocol.h"
+
+static enum attempt spawn_run(struct engine *engine, struct input_batch *batch, struct error *error)
+{
+    const struct run_options *options = batch->options;
+    unsigned flags = (options->plain ? LAUNCH_RANDOM_ADDRESSES | LAUNCH_LAZY_BINDING : 0) |
+                     (options->keep_stdout ? LAUNCH_KEEP_STDOUT : 0);
+    if (!sandbox_prepare(&engine->sandbox, batch->inputs, error))
+        return ATTEMPT_FAILED;
+    struct supervision plan = {.sandbox = &engine->sandbox,
+                               .options = options,
+                               .root = sandbox_launch(&engine->sandbox, flags, error)};
+    if (!plan.root)
+        return ATTEMPT_FAILED;
+    supervise(engine->supervisor, &plan, batch->runs);
+    batch->count = 1;
+    return ATTEMPT_RAN;
+}
+
+const struct executor_methods spawn_methods = {spawn_run, NULL};

@@ -1,0 +1,39 @@
+/* Follows a run through all its processes until it ends, crashes or passes a limit. */
+#pragma once
+
+#include "coverage/breakpoints.h"
+#include "exec/tunables.h"
+#include "process/tree.h"
+#include "process/x86_64.h"
+#include "sandbox/sandbox.h"
+
+/* What lasts from run to run: the tree, and the stops that a struct run points to. */
+struct supervisor {
+    struct tree tree;
+    struct stop last, called, caught[CAUGHT_LIMIT], samples[SAMPLE_LIMIT];
+};
+
+enum call_action {
+    CALL_CONTINUE,
+    CALL_HOLD, /* leave the root stopped here, and let the other tasks finish */
+    CALL_ABANDON
+};
+
+struct supervision {
+    const struct sandbox *sandbox;
+    const struct run_options *options;
+    pid_t root; /* new, with its first stop still to come */
+    /* For a copy of a process: the original, and the registers that the copy starts with. */
+    pid_t original;
+    const cpu_registers *registers;
+    struct breakpoints *breakpoints;
+    /* If set, sees every system call of the program as it starts and as it finishes. */
+    enum call_action (*call_hook)(void *context, const struct call *call);
+    void *context;
+};
+
+void supervisor_open(struct supervisor *supervisor);
+void supervisor_close(struct supervisor *supervisor);
+
+/* Returns true if the root is held and alone, and now the caller's. Otherwise no task is left. */
+bool supervise(struct supervisor *supervisor, const struct supervision *plan, struct run *run);

@@ -1,0 +1,156 @@
+#include "exec/survey.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "exec/supervisor.h"
+#include "launcher/protocol.h"
+#include "sandbox/fixtures.h"
+
+/* Each survey can find the files that the last one's files led to. */
+#define SURVEY_ROUNDS 24
+
+enum {
+    MOST_PATHS = 2000,
+    KEPT_OUTPUT = 8192,
+    LOADER_FAILED = 127
+};
+
+struct watcher {
+    struct program *program;
+    struct survey *survey;
+    struct sandbox sandbox;
+    struct file_needs needs;
+};
+
+static void note_path(struct words *paths, const char *path)
+{
+    if (paths->count < MOST_PATHS && !words_contain(paths, path))
+        words_add(paths, path);
+}
+
+/* Takes "." and ".." out of a path from the root. */
+static char *simplify(char *path)
+{
+    struct buffer plain = {0};
+    for (char *part; (part = strsep(&path, "/"));) {
+        const char *slash = strrchr(buffer_text(&plain), '/');
+        if (!strcmp(part, ".."))
+            buffer_resize(&plain, slash ? (size_t)(slash - buffer_text(&plain)) : 0);
+        else if (*part && strcmp(part, ".") != 0)
+            buffer_printf(&plain, "/%s", part);
+    }
+    return buffer_take(&plain);
+}
+
+static void watch_path(struct watcher *watcher, const struct call *call, const struct file_use *use)
+{
+    bool missing = call->result == -ENOENT;
+    bool denied = use->writes && (call->result == -EROFS || call->result == -EACCES);
+    if (!missing && !denied && !use->creates)
+        return;
+    AUTO_FREE char *whole = call_whole_path(call, use);
+    AUTO_FREE char *path = simplify(whole);
+    size_t length = strlen(watcher->sandbox.path);
+    bool inside = text_starts_with(path, watcher->sandbox.path) && path[length] == '/';
+    const char *name = inside ? path + length + 1 : path;
+    if (denied)
+        note_path(&watcher->survey->denied, name);
+    if (!inside)
+        return;
+    if (use->creates)
+        note_path(&watcher->needs.made, name);
+    if (missing || denied)
+        note_path(use->writes ? &watcher->needs.changed : &watcher->needs.missing, name);
+}
+
+/* ASan and MSan reserve terabytes at fixed addresses for their shadow memory. */
+static bool maps_shadow(const struct call *call)
+{
+    const uint64_t flags = MAP_FIXED | MAP_NORESERVE;
+    return !strcmp(call->name, "mmap") && call->arguments[1] >> 40 &&
+           (call->arguments[3] & flags) == flags;
+}
+
+static enum call_action watch_call(void *context, const struct call *call)
+{
+    struct watcher *watcher = context;
+    struct survey *survey = watcher->survey;
+    if (!call->finished)
+        return CALL_CONTINUE;
+    watcher->program->sanitized |= maps_shadow(call);
+    survey->wanted_network |= !strcmp(call->name, "socket") &&
+                              (call->arguments[0] == AF_INET || call->arguments[0] == AF_INET6);
+    struct file_use uses[CALL_MOST_FILES];
+    size_t count = call_files(call, uses);
+    for (size_t i = 0; i < count; i++) {
+        bool worked = call->result >= 0 || call->result < -4095;
+        if (uses[i].path[0]) {
+            watch_path(watcher, call, &uses[i]);
+        } else if (uses[i].reads && worked && !survey->read_input &&
+                   call_uses_file(call, &uses[i], &watcher->sandbox.input.status)) {
+            survey->read_input = true;
+            watcher->program->is_32_bit = call->is_32_bit;
+        }
+    }
+    return CALL_CONTINUE;
+}
+
+static bool watch_run(struct watcher *watcher, const struct target_setup *setup,
+                      const struct input *seed, const struct run_options *options, struct run *run,
+                      struct error *error)
+{
+    struct supervision plan = {.sandbox = &watcher->sandbox,
+                               .options = options,
+                               .call_hook = watch_call,
+                               .context = watcher};
+    if (sandbox_open(&watcher->sandbox, setup, seed->extension ? seed->extension : "", error) &&
+        sandbox_prepare(&watcher->sandbox, seed, error))
+        plan.root = sandbox_launch(&watcher->sandbox, LAUNCH_KEEP_STDOUT, error);
+    if (plan.root) {
+        struct supervisor supervisor;
+        supervisor_open(&supervisor);
+        supervise(&supervisor, &plan, run);
+        supervisor_close(&supervisor);
+        sandbox_output(&watcher->sandbox, KEPT_OUTPUT, &watcher->survey->output);
+    }
+    sandbox_close(&watcher->sandbox);
+    return plan.root;
+}
+
+bool target_survey(struct program *program, const struct input *seed,
+                   const struct run_options *options, const atomic_bool *stop,
+                   struct survey *survey, struct error *error)
+{
+    struct target_setup setup = {.program = program, .stop = stop};
+    struct run_options limits = {.seconds = options->seconds, .memory = options->memory};
+    *survey = (struct survey){0};
+    scratch_sweep();
+    for (unsigned round = 0; round < SURVEY_ROUNDS; round++) {
+        survey_free(survey);
+        struct watcher watcher = {.program = program, .survey = survey};
+        struct run run;
+        bool ran = watch_run(&watcher, &setup, seed, &limits, &run, error);
+        bool learned = fixtures_learn(program, &watcher.needs);
+        file_needs_free(&watcher.needs);
+        if (!ran || run.end == RUN_CANCELLED)
+            return ran;
+        /* A symbol that is missing but never called stops only a program bound at once. */
+        bool unbound =
+            run.status == LOADER_FAILED || memmem(buffer_text(&survey->output), survey->output.size,
+                                                  "undefined symbol", strlen("undefined symbol"));
+        if (!learned && (program->lazy_binding || !unbound))
+            break;
+        program->lazy_binding |= !learned;
+    }
+    return true;
+}
+
+void survey_free(struct survey *survey)
+{
+    words_free(&survey->denied);
+    buffer_free(&survey->output);
+    *survey = (struct survey){0};
+}

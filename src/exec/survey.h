@@ -1,0 +1,18 @@
+/* Watches one run call by call, to learn what the program needs and whether it reads its input. */
+#pragma once
+
+#include "exec/target.h"
+
+struct survey {
+    bool read_input;
+    struct words denied; /* paths that it was not allowed to write */
+    bool wanted_network;
+    struct buffer output; /* the end of what it printed, on either stream */
+};
+
+/* Fills in the fixtures and the learned fields of `program`, which no target may be using. Of the
+ * options only the limits count. How the run ends is for target_run to say. */
+bool target_survey(struct program *program, const struct input *seed,
+                   const struct run_options *options, const atomic_bool *stop,
+                   struct survey *survey, struct error *error);
+void survey_free(struct survey *survey);

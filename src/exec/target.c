@@ -1,0 +1,185 @@
+#include "exec/target.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "exec/executor.h"
+
+const char *const executor_names[EXECUTOR_COUNT] = {"spawn", "fork", "snapshot"};
+
+static const struct executor_methods *const methods[EXECUTOR_COUNT] = {
+    &spawn_methods, &fork_methods, &snapshot_methods};
+
+struct target {
+    struct target_setup setup;
+    struct supervisor supervisor;
+    struct engine *engines[EXECUTOR_COUNT][ENGINES_PER_EXECUTOR]; /* latest used first */
+    char *refusals[EXECUTOR_COUNT];
+    struct engine *latest;
+};
+
+struct target *target_open(const struct target_setup *setup)
+{
+    struct target *target = memory_zeroed(1, sizeof *target);
+    target->setup = *setup;
+    supervisor_open(&target->supervisor);
+    scratch_sweep();
+    return target;
+}
+
+static void close_engine(struct target *target, struct engine **slot)
+{
+    struct engine *engine = *slot;
+    if (!engine)
+        return;
+    if (methods[engine->executor]->close)
+        methods[engine->executor]->close(engine);
+    sandbox_close(&engine->sandbox);
+    if (target->latest == engine)
+        target->latest = NULL;
+    free(engine->extension);
+    free(engine);
+    *slot = NULL;
+}
+
+static void close_engines(struct target *target, enum executor executor)
+{
+    for (size_t i = 0; i < ENGINES_PER_EXECUTOR; i++)
+        close_engine(target, &target->engines[executor][i]);
+}
+
+void target_restart(struct target *target)
+{
+    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++)
+        close_engines(target, executor);
+}
+
+void target_close(struct target *target)
+{
+    if (!target)
+        return;
+    target_restart(target);
+    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++)
+        free(target->refusals[executor]);
+    supervisor_close(&target->supervisor);
+    free(target);
+}
+
+/* The extension matters only where it becomes part of the input's name. */
+static const char *extension_of(const struct target *target, const struct input *input)
+{
+    return input->extension && !target->setup.program->input_name ? input->extension : "";
+}
+
+static bool suits(const struct engine *engine, const char *extension,
+                  const struct coverage *coverage)
+{
+    return !strcmp(engine->extension, extension) && engine->coverage == coverage;
+}
+
+/* Leaves the engine first in its row, even one that failed to open. */
+static bool choose_engine(struct target *target, enum executor executor, const char *extension,
+                          struct coverage *coverage, struct error *error)
+{
+    struct engine **row = target->engines[executor];
+    size_t at = 0;
+    while (at < ENGINES_PER_EXECUTOR - 1 && row[at] && !suits(row[at], extension, coverage))
+        at++;
+    unsigned edition = coverage ? coverage->edition : 0;
+    if (row[at] && (!suits(row[at], extension, coverage) || row[at]->edition != edition))
+        close_engine(target, &row[at]);
+    struct engine *engine = row[at];
+    memmove(row + 1, row, at * sizeof *row);
+    row[0] = engine;
+    if (engine)
+        return true;
+    row[0] = engine = memory_zeroed(1, sizeof *engine);
+    engine->executor = executor;
+    engine->extension = text_copy(extension);
+    engine->coverage = coverage;
+    engine->edition = edition;
+    engine->supervisor = &target->supervisor;
+    return sandbox_open(&engine->sandbox, &target->setup, extension, error);
+}
+
+static bool is_stopping(const struct target *target)
+{
+    return target->setup.stop && atomic_load(target->setup.stop);
+}
+
+static enum attempt attempt_with(struct target *target, enum executor executor,
+                                 struct input_batch *batch, struct error *error)
+{
+    const char *extension = extension_of(target, batch->inputs);
+    struct coverage *coverage = executor == EXECUTOR_SPAWN ? NULL : batch->options->coverage;
+    struct engine **engine = &target->engines[executor][0];
+    /* A run, or something outside, may have broken the engine. A new one gets one more try. */
+    for (int tries = 0; tries < 2 && !is_stopping(target); tries++) {
+        enum attempt attempt = ATTEMPT_FAILED;
+        if (choose_engine(target, executor, extension, coverage, error)) {
+            target->latest = *engine;
+            attempt = methods[executor]->run(*engine, batch, error);
+        }
+        if (attempt != ATTEMPT_FAILED)
+            return attempt;
+        close_engine(target, engine);
+    }
+    if (!is_stopping(target))
+        return executor == EXECUTOR_SPAWN ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
+    batch->runs[0] = (struct run){.end = RUN_CANCELLED};
+    batch->count = 1;
+    return ATTEMPT_RAN;
+}
+
+size_t target_run_batch(struct target *target, const struct input *inputs, size_t count,
+                        const struct run_options *options, struct run *runs, struct error *error)
+{
+    struct input_batch batch = {inputs, 1, options, runs};
+    const char *extension = extension_of(target, inputs);
+    while (batch.count < count && (inputs[batch.count].extension == inputs->extension ||
+                                   !strcmp(extension_of(target, &inputs[batch.count]), extension)))
+        batch.count++;
+
+    bool needs_spawn = options->plain || options->keep_stdout || options->watch;
+    enum executor executor = needs_spawn ? EXECUTOR_SPAWN : options->executor;
+    if (options->sample)
+        executor = LESSER(executor, EXECUTOR_FORK);
+    for (;; executor--) {
+        assert(executor < EXECUTOR_COUNT); /* spawn turns nothing down */
+        if (target->refusals[executor])
+            continue;
+        enum attempt attempt = attempt_with(target, executor, &batch, error);
+        for (size_t i = 0; attempt == ATTEMPT_RAN && i < batch.count; i++)
+            runs[i].executor = executor;
+        if (attempt == ATTEMPT_RAN || attempt == ATTEMPT_FAILED)
+            return attempt == ATTEMPT_RAN ? batch.count : 0;
+        if (attempt == ATTEMPT_REFUSED) {
+            target->refusals[executor] = text_copy(error->text);
+            close_engines(target, executor);
+        }
+    }
+}
+
+bool target_run(struct target *target, const struct input *input, const struct run_options *options,
+                struct run *run, struct error *error)
+{
+    return target_run_batch(target, input, 1, options, run, error);
+}
+
+void target_output(struct target *target, size_t limit, struct buffer *out)
+{
+    buffer_resize(out, 0);
+    if (target->latest && target->latest->executor != EXECUTOR_SNAPSHOT)
+        sandbox_output(&target->latest->sandbox, limit, out);
+}
+
+bool target_read_input(struct target *target, struct buffer *out)
+{
+    return target->latest && sandbox_read_input(&target->latest->sandbox, out);
+}
+
+const char *target_refusal(const struct target *target, enum executor executor)
+{
+    return target->refusals[executor];
+}

@@ -1,0 +1,83 @@
+/* Runs a program on inputs, confined, and says how each run ended.
+ * A target belongs to the thread that opened it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "coverage/coverage.h"
+#include "process/stop.h"
+#include "sandbox/input.h"
+#include "sandbox/setup.h"
+
+/* In order of speed. */
+enum executor {
+    EXECUTOR_SPAWN,
+    EXECUTOR_FORK,
+    EXECUTOR_SNAPSHOT,
+    EXECUTOR_COUNT
+};
+extern const char *const executor_names[EXECUTOR_COUNT];
+
+struct run_options {
+    /* Time on a processor or asleep. Time spent waiting for a processor does not count. */
+    double seconds;
+    size_t memory; /* resident bytes */
+    /* If set, the run says what new code it reached, unless it goes to EXECUTOR_SPAWN. */
+    struct coverage *coverage;
+    /* If there are any, it says instead which of these it reached, and marks nothing as seen. */
+    const struct hit *watched;
+    size_t watched_count;
+    enum executor executor;
+    bool sample; /* before a limit ends the run, look at where it is many times */
+    /* These three are always run by EXECUTOR_SPAWN. */
+    bool plain;       /* as a user would run it: addresses random, symbols bound lazily */
+    bool keep_stdout; /* standard error is always kept */
+    uint64_t watch;   /* a stack address: note the last call that put its return address there */
+};
+
+enum run_end {
+    RUN_EXITED,
+    RUN_SIGNALLED, /* by a fault or an abort in any of its processes */
+    RUN_TIMED_OUT,
+    RUN_OUT_OF_MEMORY,
+    RUN_FLOODED,   /* too many processes, or too much in its folder */
+    RUN_CANCELLED, /* see target_setup.stop */
+};
+
+/* What it points to holds until the target's next run. */
+struct run {
+    enum run_end end;
+    int status;     /* of RUN_EXITED, as a shell gives it */
+    double seconds; /* as run_options counts them; 0 from a snapshot */
+    size_t memory;
+    const struct stop *last;   /* where it ended, if that may be of interest, else NULL */
+    const struct stop *called; /* see run_options.watch */
+    const struct stop *caught; /* the latest faults that went to its own handlers, oldest first */
+    size_t caught_count;
+    const struct stop *samples;
+    size_t sample_count;
+    const struct hit *hits; /* see run_options.coverage */
+    size_t hit_count;
+    enum executor executor; /* that ran it in the end */
+};
+
+struct target;
+struct target *target_open(const struct target_setup *setup);
+void target_close(struct target *target);
+/* Ends the processes that runs are copied from, so that the next run starts another. */
+void target_restart(struct target *target);
+
+/* Runs inputs in order and returns how many: at least one, and none past a run that has a `last` or
+ * reached new code. Returns 0 on failure. An input that the executor cannot run goes to the next
+ * slower one. */
+size_t target_run_batch(struct target *target, const struct input *inputs, size_t count,
+                        const struct run_options *options, struct run *runs, struct error *error);
+bool target_run(struct target *target, const struct input *input, const struct run_options *options,
+                struct run *run, struct error *error);
+
+/* The last `limit` bytes that the last run printed. Not kept by a snapshot. */
+void target_output(struct target *target, size_t limit, struct buffer *out);
+/* The input file as the last run left it. */
+bool target_read_input(struct target *target, struct buffer *out);
+/* Why the executor has proved unusable for this program, or NULL. */
+const char *target_refusal(const struct target *target, enum executor executor);

@@ -1,0 +1,2 @@
+pkg_check_modules(SECCOMP REQUIRED IMPORTED_TARGET libseccomp)
+symfuzz_library(process USES base LINKS PkgConfig::SECCOMP)

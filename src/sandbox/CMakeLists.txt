@@ -1,0 +1,3 @@
+symfuzz_library(sandbox USES process base)
+add_dependencies(sandbox launcher)
+add_dependencies(sandbox_sanitized launcher)

@@ -1,0 +1,83 @@
+#include "sandbox/command.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "launcher/protocol.h"
+
+/* A report must end the run at once, with raw addresses and a signal that the tracer sees. */
+#define SANITIZER_NEEDS                                                                     \
+    "abort_on_error=1:halt_on_error=1:symbolize=0:print_stacktrace=1:detect_leaks=0:color=" \
+    "never:log_path=stderr"
+
+/* A run's folder can mirror what is below the user's folder, but not what is above it. */
+static void add_argument(struct words *arguments, const char *word, const char *home,
+                         const char *input_path)
+{
+    const char *path = strstr(word, "../");
+    bool climbs = path && (path == word || path[-1] == '=' || (word[0] == '-' && path == word + 2));
+    AUTO_FREE char *rest = text_replace(climbs ? path : word, "@@", input_path);
+    if (climbs)
+        words_add_format(arguments, "%.*s%s/%s", (int)(path - word), word, home, rest);
+    else
+        words_add(arguments, rest);
+}
+
+void command_arguments(const struct target_setup *setup, const char *scratch,
+                       const char *input_path, struct words *arguments)
+{
+    const struct program *program = setup->program;
+    words_add(arguments, "symfuzz-launcher");
+    words_add(arguments, scratch);
+    words_add_format(arguments, "%zu", program->file_limit);
+    words_add(arguments, program->windowed ? LAUNCHER_LOCAL_SOCKETS : "none");
+    LIST_EACH (path, &program->writable) {
+        AUTO_FREE char *whole =
+            **path == '/' ? text_copy(*path) : text_format("%s/%s", program->home, *path);
+        AUTO_FREE char *resolved = realpath(whole, NULL);
+        words_add(arguments, resolved ? resolved : whole);
+    }
+    words_add(arguments, "--");
+
+    size_t first = 0;
+    if (setup->wrapper) {
+        words_add(arguments, setup->wrapper->items[0]);
+        LIST_EACH (word, setup->wrapper) {
+            AUTO_FREE char *filled = text_replace(*word, "@@", input_path);
+            words_add(arguments, filled);
+        }
+        first = 1;
+    }
+    words_add(arguments, program->path);
+    for (size_t i = first; i < program->command.count; i++)
+        add_argument(arguments, program->command.items[i], program->home, input_path);
+}
+
+static void add_unless_set(struct words *environment, const char *variable)
+{
+    size_t length = strcspn(variable, "=") + 1;
+    LIST_EACH (earlier, environment)
+        if (!strncmp(*earlier, variable, length))
+            return;
+    words_add(environment, variable);
+}
+
+void command_environment(const struct target_setup *setup, const char *folder,
+                         const struct display *display, struct words *environment)
+{
+    words_add(environment, "LD_BIND_NOW=1");
+    if (setup->environment)
+        words_add_all(environment, setup->environment);
+    if (display->server)
+        display_environment(display, environment);
+    words_add_format(environment, "PWD=%s", folder);
+    words_add_format(environment, "TMPDIR=%s", folder);
+    static const char *const sanitizers[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"};
+    for (size_t i = 0; i < COUNT_OF(sanitizers); i++) {
+        const char *own = getenv(sanitizers[i]);
+        words_add_format(environment, "%s=%s:" SANITIZER_NEEDS, sanitizers[i], own ? own : "");
+    }
+    for (char **variable = environ; *variable; variable++)
+        add_unless_set(environment, *variable);
+}

@@ -1,0 +1,17 @@
+/* The user's files that a run needs in its own folder. */
+#pragma once
+
+#include "sandbox/program.h"
+
+/* Paths that one run used, relative to its folder. */
+struct file_needs {
+    struct words missing; /* not found */
+    struct words changed; /* to be written, but missing or denied */
+    struct words made;    /* created, or to be */
+};
+
+/* Returns whether the program's fixtures changed. */
+bool fixtures_learn(struct program *program, const struct file_needs *needs);
+/* Puts them in a folder. One that cannot be placed is left for the program to miss. */
+void fixtures_place(const struct program *program, int folder);
+void file_needs_free(struct file_needs *needs);

@@ -1,0 +1,15 @@
+/* The bytes that one run gets. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct input {
+    const uint8_t *data;
+    size_t size;
+    const char *extension; /* with its dot, or "" */
+    /* A hint that spares copying a large input whole: it is `base` with these bits flipped. */
+    const uint8_t *base;
+    const uint32_t *flips;
+    size_t flip_count;
+};

@@ -1,0 +1,91 @@
+#include "sandbox/program.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *from_home(const char *home, const char *path)
+{
+    while (text_starts_with(path, "./"))
+        path += 2;
+    return path[0] == '/' ? text_copy(path) : text_format("%s/%s", home, path);
+}
+
+static bool can_run(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status))
+        return false;
+    errno = S_ISDIR(status.st_mode) ? EISDIR : EACCES;
+    return S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+static bool search_path(struct program *program, const char *name, struct error *error)
+{
+    const char *variable = getenv("PATH");
+    AUTO_FREE char *folders = text_copy(variable ? variable : "/usr/local/bin:/usr/bin:/bin");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *candidate = text_format("%s/%s", *folder ? folder : ".", name);
+        free(program->path);
+        program->path = from_home(program->home, candidate);
+        if (can_run(program->path))
+            return true;
+    }
+    AUTO_FREE char *nearby = from_home(program->home, name);
+    if (can_run(nearby))
+        return FAIL(error,
+                    "cannot find the program %s on PATH.\nFor the one in this folder, write ./%s.",
+                    name, name);
+    return FAIL(error, "cannot find the program %s on PATH.\nInstall it, or give its path.", name);
+}
+
+static bool find_executable(struct program *program, struct error *error)
+{
+    if (!program->command.count)
+        return FAIL(error, "no program is named.\nPut its command after --.");
+    const char *name = program->command.items[0];
+    if (!strchr(name, '/'))
+        return search_path(program, name, error);
+    program->path = from_home(program->home, name);
+    if (can_run(program->path))
+        return true;
+    return FAIL(error, "cannot run the program %s: %s.\n%s", name, strerror(errno),
+                errno == EACCES ? "Make it executable (chmod +x)." : "Check its path.");
+}
+
+bool program_init(struct program *program, const struct words *command, const char *home,
+                  struct error *error)
+{
+    *program = (struct program){.file_limit = DEFAULT_FILE_LIMIT};
+    words_add_all(&program->command, command);
+    program->home = home ? text_copy(home) : getcwd(NULL, 0);
+    if (!program->home)
+        program->home = text_copy("/");
+    if (find_executable(program, error))
+        return true;
+    program_free(program);
+    return false;
+}
+
+bool program_reads_stdin(const struct program *program)
+{
+    LIST_EACH (word, &program->command)
+        if (strstr(*word, "@@"))
+            return false;
+    return !program->input_name;
+}
+
+void program_free(struct program *program)
+{
+    words_free(&program->command);
+    words_free(&program->writable);
+    LIST_EACH (fixture, &program->fixtures)
+        free(fixture->name);
+    free(program->fixtures.items);
+    free(program->path);
+    free(program->home);
+    free(program->input_name);
+    *program = (struct program){0};
+}
