@@ -3,9 +3,7 @@
 import json
 import re
 from dataclasses import asdict, dataclass
-from operator import itemgetter
 from pathlib import Path
-from urllib.parse import unquote
 
 from contenders import Find
 from cost import BUILD
@@ -58,19 +56,6 @@ def count_blocks(trial: Trial, corpus: Path) -> int:
     return int(count[1])
 
 
-def read_trial_file(path: Path) -> tuple[Key, Result]:
-    """A folder may also hold trials as trials/PROGRAM/CONTENDER/N.json, each with its bugs."""
-    try:
-        fields = json.loads(path.read_text())
-        bugs = sorted(fields.pop("bugs"), key=itemgetter("seconds"), reverse=True)
-        times = {measure: sorted({bug[field]: bug["seconds"] for bug in bugs}.values())
-                 for measure, field in (("sites", "site"), ("hashes", "id"))}
-        return ((path.parts[-3], unquote(path.parts[-2]), int(path.stem)),
-                Result(**fields, times=times))
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise SystemExit(f"{path} is damaged. Remove it to run that trial again.") from None
-
-
 class Store:
     """A line for each finished trial. It holds counts and times, and nothing of any input."""
 
@@ -82,7 +67,7 @@ class Store:
             raise SystemExit(f"{folder} holds trials of {earlier}, not of {budget}. "
                              "Give the same budget, or another folder with -o.")
         self.path = folder / "trials.jsonl"
-        self.trials = dict(map(read_trial_file, folder.glob("trials/*/*/*.json")))
+        self.trials: dict[Key, Result] = {}
         lines = self.path.read_text().splitlines() if self.path.exists() else []
         for number, line in enumerate(lines, 1):
             try:

@@ -145,16 +145,6 @@ def test_best_takes_its_ratio_from_the_sweep(planted, tmp_path, capsys):
     assert "| several | 1 (1–1) |" in hashes, "flipping every bit makes one mutant, with one bug"
 
 
-def test_a_folder_with_a_file_for_each_trial_opens_whole(tmp_path):
-    bugs = [{"id": name, "site": site, "kind": "abort", "seconds": seconds}
-            for name, site, seconds in (("a", "x", 5), ("b", "x", 2), ("c", "y", 3))]
-    results.write_whole(tmp_path / "trials" / "tool" / "zzuf%3A0.1" / "2.json", json.dumps(
-        {"build": "build", "seconds": 10, "rate": 1.0, "finds": 2, "bugs": bugs}))
-    results.Store(tmp_path, "10 seconds").save(("tool", "auto", 1), result())
-    assert results.Store(tmp_path, "10 seconds").trials == {
-        ("tool", "zzuf:0.1", 2): result([2, 3], [2, 3, 5]), ("tool", "auto", 1): result()}
-
-
 def test_equal_runs_and_resuming(planted, tmp_path, capsys):
     folder = tmp_path / "evaluation"
     command = ["-o", str(folder), "--contenders", "fixed:0.1", "fixed:1", "--runs", "120"]
