@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares fuzzers by the bugs that they find, on one core each and with equal budgets.
 
-The same command resumes an interrupted evaluation. docs/evaluation.md gives the method.
+The same command resumes an interrupted evaluation. docs/benchmarking.md gives the method.
 """
 
 import argparse
