@@ -1,8 +1,26 @@
 # A flat image that the snapshot executor copies into the program. It has no C library, and leaves
 # the vector registers alone except in pages.c, whose callers save them.
-file(GLOB scalar CONFIGURE_DEPENDS *.c)
-list(FILTER scalar EXCLUDE REGEX "/pages.c$")
-add_executable(agent x86_64.S pages.c ${scalar})
+#
+# A file uses only those on its own line and on the lines below. A test holds the code to this.
+set(order
+  agent_x86_64.S agent.c
+  calls.c
+  names.c
+  recall.c
+  place.c
+  io.c
+  mappings.c
+  signals.c
+  descriptors.c
+  files.c
+  pool.c
+  original.c
+  pages.c
+  system.c
+  x86_64.S)
+add_executable(agent ${order})
+set(scalar ${order})
+list(FILTER scalar EXCLUDE REGEX "^pages.c$|.S$")
 set_source_files_properties(${scalar} PROPERTIES COMPILE_OPTIONS -mgeneral-regs-only)
 target_compile_options(agent PRIVATE -O2 -fPIE -ffreestanding -fvisibility=hidden -U_FORTIFY_SOURCE
                        -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables)

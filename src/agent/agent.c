@@ -8,12 +8,10 @@
 #include "agent/names.h"
 #include "agent/signals.h"
 
-/* Shared with x86_64.S. */
+/* Shared with agent_x86_64.S. */
 #pragma GCC visibility push(hidden)
-extern struct agent_frame agent_frame;
 extern volatile uint64_t agent_last_seal;
 extern const char agent_code_end[];
-_Noreturn void agent_trap(void);
 _Noreturn void agent_resume(void);
 _Noreturn void agent_take_snapshot(void);
 _Noreturn void agent_start_batch(void);
@@ -26,19 +24,6 @@ static volatile uint64_t first_seal __attribute__((section(".first_seal"))) = SE
 
 static struct vectors vectors;
 static uint32_t next_input, tick;
-
-void agent_stop(enum agent_event event, long detail)
-{
-    *(struct agent_frame *)&REPLY->frame = agent_frame;
-    REPLY->event = event;
-    REPLY->detail = (uint32_t)detail;
-    agent_trap();
-}
-
-void agent_unsupported(void)
-{
-    agent_stop(AGENT_UNSUPPORTED, (long)agent_frame.rax);
-}
 
 void agent_take_snapshot(void)
 {
@@ -89,11 +74,11 @@ void agent_start_batch(void)
     start_run();
 }
 
-void agent_exit(int status)
+static _Noreturn void finish_run(uint8_t status)
 {
     check_seals();
     REPLY->running = false;
-    REPLY->statuses[next_input % AGENT_BATCH] = (uint8_t)status;
+    REPLY->statuses[next_input % AGENT_BATCH] = status;
     REPLY->finished = ++next_input;
     /* Results must not run ahead of a tracer that has decided to end the batch. */
     if (REQUEST->give_up)
@@ -105,8 +90,11 @@ void agent_serve(void)
 {
     struct agent_frame *frame = &agent_frame;
     struct call call = {(long)frame->rax,
-                        {frame->rdi, frame->rsi, frame->rdx, frame->r10, frame->r8, frame->r9}};
+                        {frame->rdi, frame->rsi, frame->rdx, frame->r10, frame->r8, frame->r9},
+                        false};
     frame->rax = (uint64_t)calls_serve(&call);
+    if (call.exits)
+        finish_run((uint8_t)call.arguments[0]);
     if (REQUEST->give_up)
         agent_stop(AGENT_GAVE_UP, 0);
 }

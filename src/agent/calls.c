@@ -13,7 +13,8 @@ static long serve_exit(struct call *call)
     uint8_t status = (uint8_t)call->arguments[0];
     if (SETUP->crash_exit[status])
         agent_unsupported();
-    agent_exit(status);
+    call->exits = true;
+    return 0;
 }
 
 static long serve_harmless(struct call *call)

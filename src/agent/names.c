@@ -61,7 +61,8 @@ static long check_new_name(struct place *place)
     struct stat status;
     if (place->file)
         return 0;
-    struct call look = {SYS_lstat, {(uint64_t)place->whole, (uint64_t)&status}};
+    struct call look = {.number = SYS_lstat,
+                        .arguments = {(uint64_t)place->whole, (uint64_t)&status}};
     if (ask(place, &look, 1, NULL) != -ENOENT)
         agent_unsupported();
     char *slash = place->whole + text_length(place->whole);

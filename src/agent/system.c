@@ -2,6 +2,22 @@
 
 #include <sys/mman.h>
 
+/* In x86_64.S. */
+_Noreturn void agent_trap(void);
+
+void agent_stop(enum agent_event event, long detail)
+{
+    *(struct agent_frame *)&REPLY->frame = agent_frame;
+    REPLY->event = event;
+    REPLY->detail = (uint32_t)detail;
+    agent_trap();
+}
+
+void agent_unsupported(void)
+{
+    agent_stop(AGENT_UNSUPPORTED, (long)agent_frame.rax);
+}
+
 long system_insist(long number, long result)
 {
     if (failed(result))

@@ -47,16 +47,17 @@ bool text_equal(const char *a, const char *b);
 struct call {
     long number;
     uint64_t arguments[6];
+    bool exits; /* set by its server: the run is over, and the first argument is its status */
 };
 /* Makes it as it stands. */
 long call_kernel(const struct call *call);
 
 /* These end the run. */
-_Noreturn void agent_exit(int status);
 _Noreturn void agent_stop(enum agent_event event, long detail);
 _Noreturn void agent_unsupported(void);
 
 /* In x86_64.S. */
+extern struct agent_frame agent_frame __attribute__((visibility("hidden")));
 void vectors_save(void *area);
 void vectors_load(const void *area);
 struct vectors {
