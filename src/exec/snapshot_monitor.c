@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "process/capture.h"
+#include "process/limits.h"
 #include "process/tracee.h"
 #include "process/usage.h"
 
@@ -98,21 +99,23 @@ static bool on_tick(struct monitor *monitor, struct stopwatch *watch)
         *watch = (struct stopwatch){true, run, cpu, wall, wall};
         return false;
     }
+    struct tracee_state state = {0};
+    if (options->memory && wall - watch->memory_checked > TICK / 2) {
+        watch->memory_checked = wall;
+        tracee_state(agent->pid, &state);
+    }
+    /* On average the run began half a tick before it was first seen. */
+    double seconds = cpu - watch->cpu + agent->request->tick * 0.5e-6;
+    struct limits limits = {options->seconds, options->memory, monitor->breakpoints->delay};
+    enum limit passed = limits_passed(&limits, seconds, state.resident);
+
     /* The fork server judges these two exactly: this process holds memory from earlier runs, and
      * its clock stands still while it waits. */
-    if (options->memory && wall - watch->memory_checked > TICK / 2) {
-        struct tracee_state state;
-        watch->memory_checked = wall;
-        if (tracee_state(agent->pid, &state) && state.resident > options->memory)
-            return end_with(monitor, MONITOR_BROKEN, "it uses too much memory");
-    }
-    if (wall - watch->wall > 4 * (options->seconds + monitor->breakpoints->delay) + 100 * TICK)
+    if (passed == LIMIT_MEMORY)
+        return end_with(monitor, MONITOR_BROKEN, "it uses too much memory");
+    if (limits_overdue(&limits, wall - watch->wall))
         return end_with(monitor, MONITOR_BROKEN, "it waits for something");
-
-    /* On average the run began half a tick before it was first seen. */
-    double used = cpu - watch->cpu + agent->request->tick * 0.5e-6 - monitor->breakpoints->delay;
-    if (used < options->seconds || !agent->reply->running ||
-        !cpu_get(agent->pid, &monitor->registers))
+    if (!passed || !agent->reply->running || !cpu_get(agent->pid, &monitor->registers))
         return false;
     if (!agent_holds(agent, monitor->registers.rip) &&
         !breakpoints_hold(monitor->breakpoints, monitor->registers.rip))

@@ -9,6 +9,7 @@
 #include "exec/idle.h"
 #include "launcher/protocol.h"
 #include "process/capture.h"
+#include "process/limits.h"
 #include "process/tracee.h"
 
 enum {
@@ -271,15 +272,16 @@ static void check_limits(struct live_run *live)
 {
     const struct run_options *options = live->plan->options;
     const struct usage *usage = &live->usage;
-    double delay = live->plan->breakpoints ? live->plan->breakpoints->delay : 0;
-    double time =
-        options->seconds > 0 ? (usage->cpu + usage->asleep - delay) / options->seconds : 0;
-    double memory = options->memory ? (double)usage->memory / (double)options->memory : 0;
-    double used = GREATER(time, memory);
-    if (used >= 1 && !live->limit_tick) {
+    const struct breakpoints *breakpoints = live->plan->breakpoints;
+    struct limits limits = {options->seconds, options->memory,
+                            breakpoints ? breakpoints->delay : 0};
+    double seconds = usage->cpu + usage->asleep;
+    enum limit passed = limits_passed(&limits, seconds, usage->memory);
+    if (passed && !live->limit_tick) {
         live->limit_tick = live->ticks;
-        live->limit = memory >= 1 ? RUN_OUT_OF_MEMORY : RUN_TIMED_OUT;
+        live->limit = passed == LIMIT_MEMORY ? RUN_OUT_OF_MEMORY : RUN_TIMED_OUT;
     }
+    double used = limits_share(&limits, seconds, usage->memory);
     /* Samples are spread over the second half. */
     bool sample_due =
         options->sample && 2 * used >= 1 + (double)live->run->sample_count / SAMPLE_LIMIT;
