@@ -71,7 +71,8 @@ static enum attempt try_search(struct search *search, struct engine *engine,
                                const struct input_batch *batch, struct error *error)
 {
     struct sandbox *sandbox = search->sandbox = &engine->sandbox;
-    if (!sandbox_prepare(sandbox, batch->inputs, error))
+    if (!tree_prepare(&engine->supervisor->tree, error) ||
+        !sandbox_prepare(sandbox, batch->inputs, error))
         return ATTEMPT_FAILED;
     search->stage = 1;
     search->root = sandbox_launch(sandbox, 0, error);

@@ -7,7 +7,8 @@ static enum attempt spawn_run(struct engine *engine, struct input_batch *batch, 
     const struct run_options *options = batch->options;
     unsigned flags = (options->plain ? LAUNCH_RANDOM_ADDRESSES | LAUNCH_LAZY_BINDING : 0) |
                      (options->keep_stdout ? LAUNCH_KEEP_STDOUT : 0);
-    if (!sandbox_prepare(&engine->sandbox, batch->inputs, error))
+    if (!tree_prepare(&engine->supervisor->tree, error) ||
+        !sandbox_prepare(&engine->sandbox, batch->inputs, error))
         return ATTEMPT_FAILED;
     struct supervision plan = {.sandbox = &engine->sandbox,
                                .options = options,

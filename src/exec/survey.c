@@ -106,16 +106,16 @@ static bool watch_run(struct watcher *watcher, const struct target_setup *setup,
                                .options = options,
                                .call_hook = watch_call,
                                .context = watcher};
+    struct supervisor supervisor;
+    supervisor_open(&supervisor);
     if (sandbox_open(&watcher->sandbox, setup, seed->extension ? seed->extension : "", error) &&
-        sandbox_prepare(&watcher->sandbox, seed, error))
+        tree_prepare(&supervisor.tree, error) && sandbox_prepare(&watcher->sandbox, seed, error))
         plan.root = sandbox_launch(&watcher->sandbox, LAUNCH_KEEP_STDOUT, error);
     if (plan.root) {
-        struct supervisor supervisor;
-        supervisor_open(&supervisor);
         supervise(&supervisor, &plan, run);
-        supervisor_close(&supervisor);
         sandbox_output(&watcher->sandbox, KEPT_OUTPUT, &watcher->survey->output);
     }
+    supervisor_close(&supervisor);
     sandbox_close(&watcher->sandbox);
     return plan.root;
 }

@@ -1,5 +1,6 @@
 #include "process/tree.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,9 +21,10 @@ static void on_tick(int signal)
 
 void tree_tick(struct tree *tree, double period)
 {
+    assert(tree->ticking || period == 0); /* see tree_prepare */
     /* Setting a timer is slow in a virtual machine. Left running and blocked, it fires only once.
      */
-    if (period > 0 && period != tree->period && tree->ticking) {
+    if (period > 0 && period != tree->period) {
         struct itimerspec setting = {clock_timespec(period), clock_timespec(period)};
         timer_settime(tree->ticker, 0, &setting, NULL);
         tree->period = period;
@@ -42,9 +44,34 @@ void tree_open(struct tree *tree)
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
     sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = on_tick}, NULL);
     tree_tick(tree, 0);
+}
+
+static bool start_ticker(struct tree *tree)
+{
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGRTMIN};
     event._sigev_un._tid = gettid();
-    tree->ticking = !timer_create(CLOCK_MONOTONIC, &event, &tree->ticker);
+    if (timer_create(CLOCK_MONOTONIC, &event, &tree->ticker))
+        return false;
+    if (!timer_settime(tree->ticker, 0, &(struct itimerspec){0}, NULL))
+        return true;
+    timer_delete(tree->ticker);
+    return false;
+}
+
+bool tree_prepare(struct tree *tree, struct error *error)
+{
+    if (tree->ticking)
+        return true;
+    if (tracee_cpu(getpid()) < 0)
+        return FAIL(error, "cannot read a process's clock, so a hang would never end.\nRun "
+                           "symfuzz where clock_getres and clock_gettime are not forbidden.");
+    tree->ticking = start_ticker(tree);
+    return tree->ticking ||
+           FAIL(error,
+                "cannot set a timer, so a hang would never end: %s.\nEach worker needs timers. "
+                "Raise the limit on pending signals (ulimit -i), and run symfuzz where "
+                "timer_create and timer_settime are not forbidden.",
+                strerror(errno));
 }
 
 void tree_close(struct tree *tree)

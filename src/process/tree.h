@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "base/error.h"
 #include "base/memory.h"
 #include "process/calls.h"
 
@@ -26,6 +27,8 @@ struct tree {
 void tree_open(struct tree *tree);
 void tree_close(struct tree *tree);
 
+/* Call this before starting a run. It fails if the run could not be timed. */
+bool tree_prepare(struct tree *tree, struct error *error);
 /* From now on waiting is interrupted this often, or never if it is 0. */
 void tree_tick(struct tree *tree, double period);
 

@@ -161,6 +161,13 @@ def test_missing_protection_is_named(fuzz, build, denying, denied):
         assert feature in outcome.stderr.lower()
 
 
+@pytest.mark.parametrize("lack", ["ulimit -i", "timer_create", "timer_settime", "clock_getres"])
+def test_no_run_starts_that_could_not_be_timed(fuzz, denying, lack):
+    through = ("prlimit", "--sigpending=0") if lack == "ulimit -i" else denying(lack)
+    message = fuzz.refused("sh", "-c", "cat @@; while :; do :; done", t=20, through=through)
+    assert "a hang would never end" in message and lack in message
+
+
 @pytest.mark.parametrize("denied", ["namespaces", "landlock"])
 def test_either_protection_alone_confines_writes(vandal, symfuzz, denying, denied):
     assert not vandal("overwrite", symfuzz.write("home/diary", b""), through=denying(denied))
