@@ -35,7 +35,7 @@ struct progress {
 };
 
 /* How a campaign shows itself. The first two are called from any worker. */
-struct observer {
+struct listener {
     /* Writes the text of an entry's report.txt. */
     void (*describe)(struct buffer *out, const struct settings *settings,
                      const struct entry *entry);
@@ -47,11 +47,11 @@ struct observer {
 };
 
 /* The results are in the folder. If stopped during start-up, these may leave no folder at all. */
-bool campaign_fuzz(const struct campaign_options *options, const struct observer *observer,
+bool campaign_fuzz(const struct campaign_options *options, const struct listener *listener,
                    struct error *error);
-bool campaign_triage(const struct campaign_options *options, const struct observer *observer,
+bool campaign_triage(const struct campaign_options *options, const struct listener *listener,
                      struct error *error);
-bool campaign_sweep(const struct campaign_options *options, const struct observer *observer,
+bool campaign_sweep(const struct campaign_options *options, const struct listener *listener,
                     struct error *error);
 /* Call it first. `shards` are those that a cluster is to run, or 0. */
 bool campaign_check_sweep(const struct campaign_options *options, uint64_t shards,

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "campaign/fuzzer.h"
+#include "campaign/loop.h"
 #include "campaign/startup.h"
 
 /* Shard i of n takes the mutants whose numbers leave i - 1 when divided by n. */
@@ -15,7 +15,7 @@ static uint64_t share_of_runs(const struct campaign_options *options)
     return options->runs ? (options->runs + shards - shard) / shards : UINT64_MAX;
 }
 
-bool fuzz_open(struct job *job, double analysis_time, struct error *error)
+bool fuzz_open(struct campaign *job, double analysis_time, struct error *error)
 {
     const struct campaign_options *options = job->options;
     CLEANUP(settings_free) struct settings wanted;
@@ -31,7 +31,7 @@ bool fuzz_open(struct job *job, double analysis_time, struct error *error)
     return true;
 }
 
-static bool open_campaign(struct job *job, struct error *error)
+static bool open_campaign(struct campaign *job, struct error *error)
 {
     const struct campaign_options *options = job->options;
     const struct settings *settings = &options->settings;
@@ -53,18 +53,18 @@ static bool open_campaign(struct job *job, struct error *error)
     if (job->plan.strategy->takes_turns)
         turns_open(&job->turns, &job->seeds, &job->record);
     job->analyst.options.tracing.comparisons = job->plan.strategy->explores;
-    job_open_ledger(job, share_of_runs(options));
+    job_open_stats(job, share_of_runs(options));
     return !job->plan.strategy->explores || expedition_open(&job->expedition, options, error);
 }
 
-bool campaign_fuzz(const struct campaign_options *options, const struct observer *observer,
+bool campaign_fuzz(const struct campaign_options *options, const struct listener *listener,
                    struct error *error)
 {
-    AUTO_JOB job = {.options = options, .observer = observer, .started = clock_now()};
+    AUTO_JOB job = {.options = options, .listener = listener, .started = clock_now()};
     if (!open_campaign(&job, error))
         return false;
-    struct progress before = ledger_progress(&job.ledger);
-    if (job.unchanged && ledger_finished(&job.ledger) && !job.ledger.unminimized.count) {
+    struct progress before = stats_progress(&job.stats);
+    if (job.unchanged && stats_finished(&job.stats) && !job.stats.unminimized.count) {
         notice("%s is already complete. A larger --time or --runs extends it.", options->folder);
         return true;
     }
@@ -74,14 +74,14 @@ bool campaign_fuzz(const struct campaign_options *options, const struct observer
     enum verdict verdict = startup_check(&job, NULL, error);
     if (verdict != VERDICT_FINE)
         return verdict == VERDICT_CANCELLED;
-    if (!job_begin(&job, error) || !crew_run(&job, fuzzer_run, NULL, error))
+    if (!job_begin(&job, error) || !workers_run(&job, fuzzer_run, NULL, error))
         return false;
 
     if (job.cut_short)
         notice("%" PRIu64 " slow run%s stopped early to save time. With --runs, none is.",
                (uint64_t)job.cut_short, job.cut_short == 1 ? " was" : "s were");
     bool interrupted = *options->stop && clock_now() < job.hard_end;
-    return interrupted || ledger_finished(&job.ledger) ||
+    return interrupted || stats_finished(&job.stats) ||
            FAIL(error, "the time was up before the first mutant had run, so nothing was tested.\n"
                        "Run the command again with a larger --time.");
 }

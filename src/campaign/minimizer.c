@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "campaign/finds.h"
+#include "campaign/crashes.h"
 #include "campaign/fixup.h"
 #include "campaign/tunables.h"
 
@@ -11,7 +11,7 @@
 static enum verdict minimize(struct worker *worker, struct entry *entry, double end,
                              struct error *error)
 {
-    struct job *job = worker->job;
+    struct campaign *job = worker->job;
     AUTO_FREE char *path = entry_path(entry, ENTRY_MINIMIZED);
     AUTO_BUFFER start = {0};
     if (!store_read_file(job->store.folder, path, &start, error)) {
@@ -39,10 +39,10 @@ static enum verdict minimize(struct worker *worker, struct entry *entry, double 
     if (verdict_halts(verdict))
         return verdict;
     entry->minimized = finished;
-    ledger_lock_store(&job->ledger);
+    stats_lock_store(&job->stats);
     bool saved = finds_write(job, entry, result.data ? &result : &start, seed, error) &&
-                 ledger_commit(&job->ledger, error);
-    ledger_unlock_store(&job->ledger);
+                 stats_commit(&job->stats, error);
+    stats_unlock_store(&job->stats);
     return saved ? VERDICT_FOUND : VERDICT_FAILED;
 }
 
@@ -56,7 +56,7 @@ static double credit(const struct worker *worker, double share)
  * the clock, every crash has a short turn before any has a longer one. */
 static double turn_length(const struct worker *worker, const struct entry *entry, double last)
 {
-    struct job *job = worker->job;
+    struct campaign *job = worker->job;
     if (job->exact || (job->closing && isinf(job->hard_end)))
         return MINIMIZE_TIME;
     const struct seed *seed = seeds_find(&job->seeds, entry->seed);
@@ -67,10 +67,10 @@ static double turn_length(const struct worker *worker, const struct entry *entry
 
 static enum verdict take_turn(struct worker *worker, bool again, struct error *error)
 {
-    struct job *job = worker->job;
+    struct campaign *job = worker->job;
     CLEANUP(entry_free) struct entry entry = {0};
     double start = clock_now(), left = job->hard_end - start, last;
-    if (left < CLOSING_TIME / 2 || !ledger_take(&job->ledger, again, &entry, &last))
+    if (left < CLOSING_TIME / 2 || !stats_take(&job->stats, again, &entry, &last))
         return VERDICT_FINE;
     double seconds = turn_length(worker, &entry, last);
     /* One slow crash must not take all of a short campaign. */
@@ -78,7 +78,7 @@ static enum verdict take_turn(struct worker *worker, bool again, struct error *e
     enum verdict verdict = minimize(worker, &entry, start + fmin(seconds, most), error);
     worker->minimizing_time += clock_now() - start;
     if (verdict == VERDICT_FOUND && !entry.minimized && seconds < MINIMIZE_TIME)
-        ledger_defer(&job->ledger, &entry, seconds);
+        stats_defer(&job->stats, &entry, seconds);
     return verdict_halts(verdict) ? verdict : VERDICT_FOUND;
 }
 

@@ -1,7 +1,7 @@
 /* Minimizes the crashes that a campaign has saved, and shares time among them. */
 #pragma once
 
-#include "campaign/crew.h"
+#include "campaign/workers.h"
 
 /* Gives one waiting crash a turn, if the share of time allows. VERDICT_FINE means that none had. */
 enum verdict minimizer_step(struct worker *worker, struct error *error);

@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "campaign/check.h"
 #include "campaign/debugger.h"
+#include "campaign/dry_run.h"
 #include "campaign/tunables.h"
 #include "sandbox/protection.h"
 #include "store/store.h"
@@ -76,13 +76,13 @@ static enum verdict check_program(struct replay *replay, const struct input *inp
     struct run_options limits = {.seconds = replay->settings.run_seconds,
                                  .memory = replay->settings.run_memory};
     struct run_options first = is_seed ? check_limits(given) : limits;
-    struct program *program = &replay->subject.program;
+    struct program *program = &replay->programs.program;
     CLEANUP(survey_free) struct survey survey = {0};
     enum verdict verdict =
         check_reading(program, input, &first, replay->options->stop, &survey, error);
     if (verdict != VERDICT_FINE)
         return verdict;
-    runner_open(&replay->runner, &replay->subject, replay->options->stop, &limits);
+    runner_open(&replay->runner, &replay->programs, replay->options->stop, &limits);
     struct outcome outcome = {0};
     if (is_seed) {
         verdict = check_seed(&replay->runner, input, "", given, &outcome, error);
@@ -108,7 +108,7 @@ bool replay_open(struct replay *replay, const struct campaign_options *options,
         return true;
     settings_copy(&replay->settings, &replay->record.settings);
     merge_settings(&replay->settings, &options->settings);
-    if (!subject_init(&replay->subject, &replay->settings, NULL, error)) {
+    if (!programs_init(&replay->programs, &replay->settings, NULL, error)) {
         if (!options->settings.command.count)
             error_add_line(error, "To replay with another build, put its command after --.");
         return false;
@@ -132,7 +132,7 @@ bool replay_open(struct replay *replay, const struct campaign_options *options,
 void replay_close(struct replay *replay)
 {
     runner_close(&replay->runner);
-    subject_free(&replay->subject);
+    programs_free(&replay->programs);
     settings_free(&replay->settings);
     record_free(&replay->record);
     free(replay->chosen.items);
@@ -161,5 +161,5 @@ bool replay_debug(struct replay *replay, const struct entry *entry, struct error
     AUTO_BUFFER bytes = {0};
     struct input input;
     return read_input(replay, entry, &bytes, &input, error) &&
-           debugger_run(&replay->subject.program, &input, error);
+           debugger_run(&replay->programs.program, &input, error);
 }

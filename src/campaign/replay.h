@@ -10,7 +10,7 @@ struct replay {
     struct record record;
     LIST(const struct entry *) chosen;
     struct settings settings;
-    struct subject subject;
+    struct programs programs;
     struct runner runner;
 };
 

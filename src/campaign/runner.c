@@ -2,16 +2,16 @@
 
 #include "base/clock.h"
 
-void runner_open(struct runner *runner, const struct subject *subject, const atomic_bool *stop,
+void runner_open(struct runner *runner, const struct programs *programs, const atomic_bool *stop,
                  const struct run_options *options)
 {
     *runner = (struct runner){.options = *options};
     runner->target =
-        target_open(&(struct target_setup){.program = &subject->program, .stop = stop});
-    runner->triage = triage_open(runner->target, &subject->program, &runner->options);
-    if (subject->fixup.path)
+        target_open(&(struct target_setup){.program = &programs->program, .stop = stop});
+    runner->triage = triage_open(runner->target, &programs->program, &runner->options);
+    if (programs->fixup.path)
         runner->fixer =
-            target_open(&(struct target_setup){.program = &subject->fixup, .stop = stop});
+            target_open(&(struct target_setup){.program = &programs->fixup, .stop = stop});
 }
 
 void runner_close(struct runner *runner)

@@ -1,7 +1,7 @@
-/* One thread's means of running the subject and judging what it did. */
+/* One thread's means of running the programs and judging what it did. */
 #pragma once
 
-#include "campaign/subject.h"
+#include "campaign/programs.h"
 #include "triage/triage.h"
 
 /* It must not move while open. */
@@ -22,7 +22,7 @@ struct outcome {
     size_t memory;
 };
 
-void runner_open(struct runner *runner, const struct subject *subject, const atomic_bool *stop,
+void runner_open(struct runner *runner, const struct programs *programs, const atomic_bool *stop,
                  const struct run_options *options);
 void runner_close(struct runner *runner);
 

@@ -1,6 +1,6 @@
 /* The jobs that take one seed and keep no folder. */
 #include "campaign/campaign.h"
-#include "campaign/check.h"
+#include "campaign/dry_run.h"
 #include "campaign/seeds.h"
 #include "campaign/tunables.h"
 #include "sandbox/protection.h"
@@ -11,14 +11,14 @@ bool campaign_analyze(const struct campaign_options *options, struct buffer *byt
 {
     AUTO_SEEDS seeds = {0};
     CLEANUP(analyst_free) struct analyst analyst = {0};
-    CLEANUP(subject_free) struct subject subject = {0};
+    CLEANUP(programs_free) struct programs programs = {0};
     if (!seeds_load_one(&seeds, &options->inputs, error) ||
         !analyst_init(&analyst, &options->analysis, ANALYZE_TIME, options->stop, error) ||
-        !subject_init(&subject, &options->settings, options->analysis.plain_build, error))
+        !programs_init(&programs, &options->settings, options->analysis.plain_build, error))
         return false;
     protection_warn();
 
-    struct program *program = subject_traced(&subject);
+    struct program *program = programs_traced(&programs);
     struct input seed = seed_input(seeds.items);
     struct run_options limits = check_limits(&options->settings);
     limits.seconds = LESSER(limits.seconds, analyst.options.tracing.seconds);

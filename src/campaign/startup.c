@@ -2,22 +2,22 @@
 
 #include <math.h>
 
-#include "campaign/check.h"
+#include "campaign/dry_run.h"
 #include "campaign/fixup.h"
-#include "campaign/prepare.h"
 #include "campaign/probe.h"
+#include "campaign/seed.h"
 #include "campaign/tunables.h"
 #include "sandbox/protection.h"
 
 #define AUTO_SURVEY CLEANUP(survey_free) struct survey
 
-static enum verdict try_seed(struct job *job, const struct seed *seed, struct outcome *outcome,
+static enum verdict try_seed(struct campaign *job, const struct seed *seed, struct outcome *outcome,
                              struct error *error)
 {
     const struct settings *given = &job->options->settings;
     struct run_options limits = check_limits(given);
     struct input input = seed_input(seed);
-    struct program *program = &job->subject.program;
+    struct program *program = &job->programs.program;
     AUTO_SURVEY survey = {0};
     enum verdict verdict =
         check_reading(program, &input, &limits, job->options->stop, &survey, error);
@@ -25,7 +25,7 @@ static enum verdict try_seed(struct job *job, const struct seed *seed, struct ou
         return verdict;
 
     AUTO_RUNNER runner;
-    runner_open(&runner, &job->subject, job->options->stop, &limits);
+    runner_open(&runner, &job->programs, job->options->stop, &limits);
     verdict = check_seed(&runner, &input, seed->record.name, given, outcome, error);
     if (verdict_halts(verdict))
         return verdict;
@@ -33,8 +33,8 @@ static enum verdict try_seed(struct job *job, const struct seed *seed, struct ou
     return check_denials(program, &survey, failed, error) == VERDICT_FINE ? verdict : VERDICT_FOUND;
 }
 
-static enum verdict find_good_seed(struct job *job, struct seed **good, struct outcome *outcome,
-                                   struct error *error)
+static enum verdict find_good_seed(struct campaign *job, struct seed **good,
+                                   struct outcome *outcome, struct error *error)
 {
     /* The tries are spread out, since neighbours share an extension and may share a fault. */
     size_t count = job->seeds.count, tries = LESSER(count, STARTUP_SEED_TRIES);
@@ -52,7 +52,7 @@ static enum verdict find_good_seed(struct job *job, struct seed **good, struct o
 }
 
 /* Surveys a program that serves the campaign, if there is one. */
-static enum verdict check_aide(struct job *job, struct program *program, const char *option,
+static enum verdict check_aide(struct campaign *job, struct program *program, const char *option,
                                const struct input *seed, struct error *error)
 {
     if (!program->path)
@@ -87,12 +87,12 @@ static enum verdict check_fixup(struct runner *runner, const struct input *seed,
     return VERDICT_FAILED;
 }
 
-static enum verdict experiment(struct job *job, const struct input *input,
+static enum verdict experiment(struct campaign *job, const struct input *input,
                                const struct outcome *seed_run, struct error *error)
 {
     struct run_options options = job_run_options(job);
     AUTO_RUNNER runner;
-    runner_open(&runner, &job->subject, job->options->stop, &options);
+    runner_open(&runner, &job->programs, job->options->stop, &options);
     double seconds =
         seed_run ? fmax(seed_run->seconds * LIMIT_FACTOR, BATCH_TIME) : LEAST_TIME_LIMIT;
     AUTO_BUFFER why = {0};
@@ -108,11 +108,12 @@ static enum verdict experiment(struct job *job, const struct input *input,
     return verdict;
 }
 
-static enum verdict start_blind(struct job *job, const struct input *sample, struct error *error)
+static enum verdict start_blind(struct campaign *job, const struct input *sample,
+                                struct error *error)
 {
     job_raise_limits(job, BLIND_TIME_LIMIT, BLIND_MEMORY_LIMIT);
     struct run_options limits = job_run_options(job);
-    struct program *program = &job->subject.program;
+    struct program *program = &job->programs.program;
     AUTO_SURVEY survey = {0};
     enum verdict verdict =
         check_reading(program, sample, &limits, job->options->stop, &survey, error);
@@ -122,7 +123,7 @@ static enum verdict start_blind(struct job *job, const struct input *sample, str
     return experiment(job, sample, NULL, error);
 }
 
-enum verdict startup_check(struct job *job, const struct input *sample, struct error *error)
+enum verdict startup_check(struct campaign *job, const struct input *sample, struct error *error)
 {
     protection_warn();
     if (!job->seeds.count)
@@ -140,8 +141,8 @@ enum verdict startup_check(struct job *job, const struct input *sample, struct e
     seed->checked = true;
 
     struct input input = seed_input(seed);
-    verdict = check_aide(job, &job->subject.fixup, "--fixup", &input, error);
+    verdict = check_aide(job, &job->programs.fixup, "--fixup", &input, error);
     if (verdict == VERDICT_FINE)
-        verdict = check_aide(job, &job->subject.plain_build, "--analyze-with", &input, error);
+        verdict = check_aide(job, &job->programs.plain_build, "--analyze-with", &input, error);
     return verdict == VERDICT_FINE ? experiment(job, &input, &outcome, error) : verdict;
 }

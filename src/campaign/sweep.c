@@ -7,9 +7,9 @@
 
 #include "base/clock.h"
 #include "campaign/fuzz.h"
-#include "campaign/fuzzer.h"
+#include "campaign/loop.h"
 #include "campaign/minimizer.h"
-#include "campaign/prepare.h"
+#include "campaign/seed.h"
 #include "campaign/startup.h"
 #include "model/model.h"
 
@@ -48,9 +48,9 @@ static double ratio_at(const struct campaign_options *options, uint64_t step)
 }
 
 /* Shards take the ratios in turn. The analysed one comes after the steps. */
-static void list_points(const struct job *job, struct parts *points)
+static void list_points(const struct campaign *job, struct parts *points)
 {
-    const struct part *base = &job->ledger.part;
+    const struct part *base = &job->stats.part;
     const struct seed_record *seed = &job->seeds.items->record;
     uint64_t steps = job->options->steps, count = steps + (seed->mean_dependence > 0);
     for (uint64_t step = base->shard - 1; step < count; step += base->shards) {
@@ -67,7 +67,7 @@ static void list_points(const struct job *job, struct parts *points)
 }
 
 /* Ratios not yet begun are stored too, so that a report can tell that the sweep is unfinished. */
-static bool store_points(struct job *job, const struct parts *points, struct error *error)
+static bool store_points(struct campaign *job, const struct parts *points, struct error *error)
 {
     store_begin(&job->store);
     LIST_EACH (point, points)
@@ -81,42 +81,42 @@ static enum verdict prepare(struct worker *worker, struct error *error)
     return prepare_seed(worker->job, &worker->job->plan, &worker->runner, 0, error);
 }
 
-static bool run_point(struct job *job, const struct part *point, struct error *error)
+static bool run_point(struct campaign *job, const struct part *point, struct error *error)
 {
     const struct campaign_options *options = job->options;
     struct progress budget = {.run_budget = options->runs ? options->runs : UINT64_MAX,
                               .time_budget = options->seconds > 0 ? options->seconds : INFINITY};
-    ledger_turn_to(&job->ledger, &job->record, point, &budget);
-    if (ledger_finished(&job->ledger))
+    stats_turn_to(&job->stats, &job->record, point, &budget);
+    if (stats_finished(&job->stats))
         return true;
     job->plan.asked = (struct ratios){point->ratio, point->ratio};
-    bool ran = crew_run(job, fuzzer_run, NULL, error);
+    bool ran = workers_run(job, fuzzer_run, NULL, error);
     /* The end of one ratio's time is not the end of the sweep. */
     if (ran && clock_now() >= job->hard_end)
         *options->stop = false;
     return ran;
 }
 
-static bool run_points(struct job *job, const struct parts *points, struct error *error)
+static bool run_points(struct campaign *job, const struct parts *points, struct error *error)
 {
     /* Minimizing would take time from whichever ratio came first, so it waits to the end. */
-    struct part base = {.shard = job->ledger.part.shard, .shards = job->ledger.part.shards};
-    memcpy(base.key, job->ledger.part.key, sizeof base.key);
-    memcpy(base.family, job->ledger.part.family, sizeof base.family);
+    struct part base = {.shard = job->stats.part.shard, .shards = job->stats.part.shards};
+    memcpy(base.key, job->stats.part.key, sizeof base.key);
+    memcpy(base.family, job->stats.part.family, sizeof base.family);
     job->minimize_later = true;
     LIST_EACH (point, points)
         if (!*job->options->stop && !run_point(job, point, error))
             return false;
-    if (*job->options->stop || !job->ledger.unminimized.count)
+    if (*job->options->stop || !job->stats.unminimized.count)
         return true;
-    ledger_turn_to(&job->ledger, &job->record, &base, &(struct progress){.time_budget = INFINITY});
-    return crew_run(job, minimizer_finish, NULL, error);
+    stats_turn_to(&job->stats, &job->record, &base, &(struct progress){.time_budget = INFINITY});
+    return workers_run(job, minimizer_finish, NULL, error);
 }
 
-bool campaign_sweep(const struct campaign_options *options, const struct observer *observer,
+bool campaign_sweep(const struct campaign_options *options, const struct listener *listener,
                     struct error *error)
 {
-    AUTO_JOB job = {.options = options, .observer = observer, .started = clock_now()};
+    AUTO_JOB job = {.options = options, .listener = listener, .started = clock_now()};
     job.plan.strategy = &strategy_sweep;
     if (!seeds_load_one(&job.seeds, &options->inputs, error) ||
         !fuzz_open(&job, ANALYZE_TIME, error))
@@ -125,14 +125,14 @@ bool campaign_sweep(const struct campaign_options *options, const struct observe
         return FAIL(error, "%s holds a sweep of another seed.\nChoose another folder with -o.",
                     options->folder);
     /* The folder's own part has no runs. It takes the time of the analysis. */
-    job_open_ledger(&job, 0);
-    job.ledger.progress.time_budget = INFINITY;
+    job_open_stats(&job, 0);
+    job.stats.progress.time_budget = INFINITY;
     job.stride = 1;
     job.first_index = 0;
     enum verdict verdict = startup_check(&job, NULL, error);
     if (verdict != VERDICT_FINE)
         return verdict == VERDICT_CANCELLED;
-    if (!job_begin(&job, error) || !crew_run(&job, prepare, NULL, error))
+    if (!job_begin(&job, error) || !workers_run(&job, prepare, NULL, error))
         return false;
 
     struct parts points = {0};

@@ -80,21 +80,21 @@
 #define REPLAY_ROUNDS 10
 
 #define CORPUS_BYTES (1024 * MEGABYTE)
-/* A new member is trimmed back toward its parent's size, or a quarter of that if it is large. Each
+/* A new entry is trimmed back toward its parent's size, or a quarter of that if it is large. Each
  * try springs a trap for each witness. */
 #define TRIM_LARGE ((size_t)16 * 1024)
 #define TRIM_SLACK 64
 #define TRIM_TRIES 12
-#define TRIM_WITNESSES 16
+#define TRIM_BLOCKS 16
 /* The share of time for running seeds and others' finds while there are some left. */
-#define INTAKE_SHARE 0.5
+#define IMPORT_SHARE 0.5
 #define SYNC_INTERVAL 2.0
 /* Analyses get a share of all time, and more of the time since the last find. They wait for this
  * many runs, or at the start for a second. With --runs they may take most of the time. */
-#define STUDY_SHARE 0.1
-#define STUDY_SHARE_WHEN_STUCK 0.4
-#define STUDY_RUNS 2000
-#define STUDY_SHARE_OF_RUNS 0.7
+#define TAINT_SHARE 0.1
+#define TAINT_SHARE_WHEN_STUCK 0.4
+#define TAINT_RUNS 2000
+#define TAINT_SHARE_OF_RUNS 0.7
 
 /* Coverage is noted each time that the campaign is this much older, which bounds the timeline. */
 #define TIMELINE_GROWTH 1.05

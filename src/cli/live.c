@@ -109,9 +109,9 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
         return STATUS_FAILED;
     struct display display = {&known, arguments->campaign.folder,
                               .step = isatty(STDERR_FILENO) ? TERMINAL_STEP : LOG_STEP};
-    struct observer observer = {describe_entry, announce, show_progress, &display};
+    struct listener listener = {describe_entry, announce, show_progress, &display};
     arguments->campaign.stop = interrupt_catch();
-    if (!job(&arguments->campaign, &observer, error))
+    if (!job(&arguments->campaign, &listener, error))
         return STATUS_FAILED;
     enum status status = live_report(arguments->campaign.folder, &known,
                                      LIVE_SAVE | (arguments->json ? LIVE_JSON : 0), error);

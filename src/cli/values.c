@@ -9,7 +9,7 @@
 #include "base/limits.h"
 #include "campaign/campaign.h"
 #include "cli/suggest.h"
-#include "strategy/stage.h"
+#include "strategy/guided/stage.h"
 #include "strategy/strategy.h"
 
 bool value_switch(const char *text, void *field, struct error *error)

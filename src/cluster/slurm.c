@@ -9,8 +9,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "campaign/programs.h"
 #include "campaign/seeds.h"
-#include "campaign/subject.h"
 #include "cluster/slurm_client.h"
 #include "cluster/slurm_script.h"
 #include "store/store.h"
@@ -136,10 +136,10 @@ static bool check_campaign(const struct campaign_options *options, struct error 
 {
     AUTO_SEEDS seeds = {0};
     AUTO_RECORD record = {0};
-    CLEANUP(subject_free) struct subject subject = {0};
+    CLEANUP(programs_free) struct programs programs = {0};
     CLEANUP(store_close) struct store store = {0};
     return seeds_load(&seeds, &options->inputs, error) &&
-           subject_init(&subject, &options->settings, options->analysis.plain_build, error) &&
+           programs_init(&programs, &options->settings, options->analysis.plain_build, error) &&
            store_open(&store, options->folder, &record, error);
 }
 

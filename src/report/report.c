@@ -72,7 +72,7 @@ static const char *strategy_used(const struct record *record)
                                                                               : name;
 }
 
-static void add_yield(struct yields *yields, const struct yield *more, bool by_ratio)
+static void add_yield(struct yields *yields, const struct stage_stats *more, bool by_ratio)
 {
     LIST_EACH (yield, yields) {
         if (by_ratio ? yield->ratio != more->ratio : strcmp(yield->stage, more->stage) != 0)

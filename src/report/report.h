@@ -19,7 +19,7 @@ struct shard_list {
 };
 
 struct yields {
-    struct yield *items;
+    struct stage_stats *items;
     size_t count, capacity;
 };
 

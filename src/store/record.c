@@ -46,7 +46,7 @@ static void read_yields(struct part *part, struct database *database)
         database, "SELECT stage, runs, seconds, inputs, bugs, ratio FROM yields WHERE part = ?",
         "t", part->key);
     while (rows_next(&rows)) {
-        struct yield *yield = LIST_APPEND(&part->yields);
+        struct stage_stats *yield = LIST_APPEND(&part->yields);
         const char *stage = rows_text(&rows);
         if (stage && !stage[strspn(stage, "abcdefghijklmnopqrstuvwxyz")])
             snprintf(yield->stage, sizeof yield->stage, "%s", stage);
@@ -223,7 +223,7 @@ void part_write(const struct part *part, struct database *database)
         database_run(database, "REPLACE INTO timeline VALUES (?, ?, ?)", "tfi", part->key,
                      moment->seconds, moment->covered);
     LIST_EACH (yield, &part->yields)
-        yield_add(yield, part->key, database);
+        stage_stats_add(yield, part->key, database);
     LIST_EACH (count, &part->hits)
         database_run(database, "REPLACE INTO hits VALUES (?, ?, ?)", "tti", part->key, count->id,
                      count->hits);
@@ -238,7 +238,7 @@ void part_free(struct part *part)
     *part = (struct part){0};
 }
 
-void yield_add(const struct yield *yield, const char *part, struct database *database)
+void stage_stats_add(const struct stage_stats *yield, const char *part, struct database *database)
 {
     database_run(
         database,

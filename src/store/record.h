@@ -27,7 +27,7 @@ struct hit_count {
 };
 
 /* What one stage of the auto strategy has cost and found. */
-struct yield {
+struct stage_stats {
     char stage[16];
     uint64_t runs, inputs, bugs;
     double seconds;
@@ -51,7 +51,7 @@ struct part {
     struct ranges done; /* counted within the shard: 0, 1, 2, ... */
     LIST(struct hit_count) hits;
     uint64_t covered; /* blocks and edges */
-    LIST(struct yield) yields;
+    LIST(struct stage_stats) yields;
     LIST(struct moment) timeline;
     /* A sweep has a part for each ratio, besides its own. */
     double ratio;
@@ -96,6 +96,6 @@ void seed_record_write(const struct seed_record *seed, struct database *database
 void part_write(const struct part *part, struct database *database);
 void part_free(struct part *part);
 /* Adds it to what the part has. */
-void yield_add(const struct yield *yield, const char *part, struct database *database);
+void stage_stats_add(const struct stage_stats *yield, const char *part, struct database *database);
 void arm_record_write(const struct arm_record *arm, struct database *database);
 void judged_file_write(const struct judged_file *file, struct database *database);

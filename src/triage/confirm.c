@@ -6,7 +6,7 @@
 #include "triage/examine.h"
 #include "triage/identity.h"
 
-struct inquiry {
+struct confirmation {
     struct triage *triage;
     const struct input *input;
     struct error *error;
@@ -18,28 +18,28 @@ struct inquiry {
     double started;
 };
 
-static void inquiry_free(struct inquiry *inquiry)
+static void confirmation_free(struct confirmation *confirmation)
 {
-    LIST_EACH (finding, &inquiry->findings)
+    LIST_EACH (finding, &confirmation->findings)
         finding_free(finding);
-    free(inquiry->findings.items);
-    free(inquiry->diagnosis);
-    buffer_free(&inquiry->output);
+    free(confirmation->findings.items);
+    free(confirmation->diagnosis);
+    buffer_free(&confirmation->output);
 }
 
-static struct finding *find(struct inquiry *inquiry, const struct identity *identity)
+static struct finding *find(struct confirmation *confirmation, const struct identity *identity)
 {
-    LIST_EACH (finding, &inquiry->findings) {
+    LIST_EACH (finding, &confirmation->findings) {
         if (identity && identity_equal(&finding->identity, identity))
             return finding;
     }
     return NULL;
 }
 
-static struct finding *commonest(struct inquiry *inquiry)
+static struct finding *commonest(struct confirmation *confirmation)
 {
     struct finding *best = NULL;
-    LIST_EACH (finding, &inquiry->findings) {
+    LIST_EACH (finding, &confirmation->findings) {
         if (!best || finding->crashes > best->crashes)
             best = finding;
     }
@@ -47,59 +47,59 @@ static struct finding *commonest(struct inquiry *inquiry)
 }
 
 /* Makes one run and tallies it. A run that a limit ends counts only if it is `sampled`. */
-static enum verdict try_once(struct inquiry *inquiry, bool plain, bool sampled)
+static enum verdict try_once(struct confirmation *confirmation, bool plain, bool sampled)
 {
-    struct diagnosis *diagnosis = inquiry->diagnosis;
-    struct run_options options = examine_options(inquiry->triage, plain);
+    struct diagnosis *diagnosis = confirmation->diagnosis;
+    struct run_options options = examine_options(confirmation->triage, plain);
     options.sample = sampled;
     options.keep_stdout = !sampled; /* a loop may print without end */
     /* An input that crashes in one layout of memory often hangs in another. */
-    if (inquiry->slowest_crash > 0)
+    if (confirmation->slowest_crash > 0)
         options.seconds =
-            LESSER(options.seconds, GREATER(inquiry->triage->options->seconds,
-                                            inquiry->slowest_crash * CRASH_TIME_FACTOR));
+            LESSER(options.seconds, GREATER(confirmation->triage->options->seconds,
+                                            confirmation->slowest_crash * CRASH_TIME_FACTOR));
     double start = clock_now();
-    enum verdict verdict = examine(inquiry->triage, inquiry->input, &options, diagnosis,
-                                   &inquiry->output, inquiry->error);
-    inquiry->tries += plain;
+    enum verdict verdict = examine(confirmation->triage, confirmation->input, &options, diagnosis,
+                                   &confirmation->output, confirmation->error);
+    confirmation->tries += plain;
     if (verdict != VERDICT_FOUND)
         return verdict;
     if (diagnosis->by_limit && !sampled) {
-        inquiry->timeouts++;
+        confirmation->timeouts++;
         return VERDICT_FINE;
     }
     if (diagnosis->identity.class == FINDING_CRASH)
-        inquiry->slowest_crash = GREATER(inquiry->slowest_crash, clock_now() - start);
-    struct finding *finding = find(inquiry, &diagnosis->identity);
+        confirmation->slowest_crash = GREATER(confirmation->slowest_crash, clock_now() - start);
+    struct finding *finding = find(confirmation, &diagnosis->identity);
     unsigned crashes = finding ? finding->crashes : 0;
     /* The first plain run is the one to describe: it is what the user will see. */
     if (crashes == 0) {
-        finding = finding ? finding : LIST_APPEND(&inquiry->findings);
+        finding = finding ? finding : LIST_APPEND(&confirmation->findings);
         finding_free(finding);
-        describe_finding(finding, &inquiry->triage->sources, diagnosis, &inquiry->output);
+        describe_finding(finding, &confirmation->triage->sources, diagnosis, &confirmation->output);
     }
     finding->crashes = crashes + plain;
     return VERDICT_FOUND;
 }
 
-static bool has_enough(struct inquiry *inquiry)
+static bool has_enough(struct confirmation *confirmation)
 {
-    const struct finding *best = commonest(inquiry);
-    bool unanimous = best && best->crashes == inquiry->tries;
-    bool dear = clock_now() - inquiry->started >
-                CONFIRM_MOST_TIMEOUTS * examine_options(inquiry->triage, true).seconds;
-    return inquiry->timeouts >= CONFIRM_MOST_TIMEOUTS ||
-           inquiry->tries >= (unanimous || dear ? CONFIRM_RUNS : CONFIRM_MOST_RUNS);
+    const struct finding *best = commonest(confirmation);
+    bool unanimous = best && best->crashes == confirmation->tries;
+    bool dear = clock_now() - confirmation->started >
+                CONFIRM_MOST_TIMEOUTS * examine_options(confirmation->triage, true).seconds;
+    return confirmation->timeouts >= CONFIRM_MOST_TIMEOUTS ||
+           confirmation->tries >= (unanimous || dear ? CONFIRM_RUNS : CONFIRM_MOST_RUNS);
 }
 
 /* The bug that was seen, or else the steady run's, unless plain runs mostly show another. */
-static struct finding *choose(struct inquiry *inquiry, const struct identity *seen)
+static struct finding *choose(struct confirmation *confirmation, const struct identity *seen)
 {
-    struct finding *best = commonest(inquiry), *expected = find(inquiry, seen);
+    struct finding *best = commonest(confirmation), *expected = find(confirmation, seen);
     if (!best)
         return NULL;
-    expected = expected ? expected : inquiry->findings.items;
-    return expected->crashes == 0 && 2 * best->crashes > inquiry->tries ? best : expected;
+    expected = expected ? expected : confirmation->findings.items;
+    return expected->crashes == 0 && 2 * best->crashes > confirmation->tries ? best : expected;
 }
 
 static enum executor seen_by(const struct triage *triage, const struct identity *seen)
@@ -109,14 +109,14 @@ static enum executor seen_by(const struct triage *triage, const struct identity 
 }
 
 /* A fresh process crashed once, during fuzzing, and that run is all there is to describe. */
-static struct finding *recall(struct inquiry *inquiry, const struct identity *seen)
+static struct finding *recall(struct confirmation *confirmation, const struct identity *seen)
 {
-    struct triage *triage = inquiry->triage;
-    struct diagnosis *diagnosis = inquiry->diagnosis;
+    struct triage *triage = confirmation->triage;
+    struct diagnosis *diagnosis = confirmation->diagnosis;
     *diagnosis = triage->latest;
     if (!identity_equal(&diagnosis->identity, seen))
         *diagnosis = (struct diagnosis){.identity = *seen, .kind = KIND_UNKNOWN};
-    struct finding *finding = LIST_APPEND(&inquiry->findings);
+    struct finding *finding = LIST_APPEND(&confirmation->findings);
     describe_finding(finding, &triage->sources, diagnosis, &(struct buffer){0});
     return finding;
 }
@@ -135,36 +135,36 @@ enum verdict triage_confirm(struct triage *triage, const struct input *input,
                             const struct identity *seen, struct finding *finding,
                             struct error *error)
 {
-    CLEANUP(inquiry_free)
-    struct inquiry inquiry = {.triage = triage,
-                              .input = input,
-                              .error = error,
-                              .started = clock_now(),
-                              .diagnosis = memory_zeroed(1, sizeof(struct diagnosis))};
+    CLEANUP(confirmation_free)
+    struct confirmation confirmation = {.triage = triage,
+                                        .input = input,
+                                        .error = error,
+                                        .started = clock_now(),
+                                        .diagnosis = memory_zeroed(1, sizeof(struct diagnosis))};
     bool crashed = seen && seen->class == FINDING_CRASH;
     enum verdict verdict;
     if (!crashed) {
-        verdict = try_once(&inquiry, true, true);
+        verdict = try_once(&confirmation, true, true);
         if (verdict_halts(verdict) || (verdict == VERDICT_FINE && seen))
             return verdict;
-        if (verdict == VERDICT_FOUND && inquiry.diagnosis->by_limit)
-            return hand_over(commonest(&inquiry), inquiry.tries, finding);
+        if (verdict == VERDICT_FOUND && confirmation.diagnosis->by_limit)
+            return hand_over(commonest(&confirmation), confirmation.tries, finding);
     }
 
-    verdict = try_once(&inquiry, false, false);
-    struct identity steady = inquiry.diagnosis->identity;
+    verdict = try_once(&confirmation, false, false);
+    struct identity steady = confirmation.diagnosis->identity;
     const struct identity *expected = !crashed && verdict == VERDICT_FOUND ? &steady : seen;
-    while (!verdict_halts(verdict) && !has_enough(&inquiry))
-        verdict = try_once(&inquiry, true, false);
+    while (!verdict_halts(verdict) && !has_enough(&confirmation))
+        verdict = try_once(&confirmation, true, false);
     for (unsigned run = 1; run < CONFIRM_RUNS && !verdict_halts(verdict) &&
-                           !inquiry.findings.count && !inquiry.timeouts;
+                           !confirmation.findings.count && !confirmation.timeouts;
          run++)
-        verdict = try_once(&inquiry, false, false);
+        verdict = try_once(&confirmation, false, false);
     if (verdict_halts(verdict))
         return verdict;
 
-    struct finding *chosen = choose(&inquiry, expected);
+    struct finding *chosen = choose(&confirmation, expected);
     if (!chosen && crashed && seen_by(triage, seen) != EXECUTOR_SNAPSHOT)
-        chosen = recall(&inquiry, seen);
-    return hand_over(chosen, inquiry.tries, finding);
+        chosen = recall(&confirmation, seen);
+    return hand_over(chosen, confirmation.tries, finding);
 }

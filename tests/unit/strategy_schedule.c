@@ -1,4 +1,4 @@
-#include "strategy/auto.h"
+#include "strategy/guided/batch.h"
 #include "unit.h"
 
 #define TURN 0.003
@@ -34,48 +34,48 @@ static void time_follows_the_yield_as_it_moves(void **state)
 static void cheap_and_rare_members_get_more_runs(void **state)
 {
     (void)state;
-    CLEANUP(auto_free) struct exploration exploration = {0};
+    CLEANUP(queue_free) struct queue queue = {0};
     static const struct {
         double cost;
-        uint64_t drought;
+        uint64_t dry_runs;
     } kinds[] = {{4e-4, 0}, {1e-4, 0}, {4e-4, 1000000}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        struct member member = {.seed = i, .cost = kinds[i].cost};
-        buffer_assign(&member.bytes, "input", 5);
-        corpus_add(&exploration.corpus, &member, 1, kinds[i].drought);
+        struct corpus_entry entry = {.seed = i, .cost = kinds[i].cost};
+        buffer_assign(&entry.bytes, "input", 5);
+        corpus_add(&queue.corpus, &entry, 1, kinds[i].dry_runs);
     }
     size_t runs[COUNT_OF(kinds)] = {0};
     struct rng rng = rng_stream(2, 0);
     for (int turn = 0; turn < 3000; turn++) {
-        struct foray foray = auto_choose(&exploration, 64, &rng);
-        runs[foray.member->seed] += foray.count;
-        auto_learn(&exploration, &foray, (double)foray.count * foray.member->cost, 0, 0);
+        struct guided_batch batch = batch_choose(&queue, 64, &rng);
+        runs[batch.entry->seed] += batch.count;
+        batch_learn(&queue, &batch, (double)batch.count * batch.entry->cost, 0, 0);
     }
     assert_true(runs[1] > 3 * runs[0] && runs[2] > 3 * runs[0]);
 }
 
-static struct exploration with_one_member(size_t size)
+static struct queue with_one_member(size_t size)
 {
-    struct exploration exploration = {0};
-    struct member member = {.cost = TURN};
-    buffer_resize(&member.bytes, size);
-    corpus_add(&exploration.corpus, &member, 1, 0);
-    return exploration;
+    struct queue queue = {0};
+    struct corpus_entry entry = {.cost = TURN};
+    buffer_resize(&entry.bytes, size);
+    corpus_add(&queue.corpus, &entry, 1, 0);
+    return queue;
 }
 
 /* The odds that an edited mutant has 2 to the power `depth` edits, if those find `gain` times as
  * much as the rest. */
 static double odds_of_depth(size_t size, unsigned depth, double gain)
 {
-    CLEANUP(auto_free) struct exploration exploration = with_one_member(size);
+    CLEANUP(queue_free) struct queue queue = with_one_member(size);
     struct rng rng = rng_stream(3, depth);
     double edited = 0, there = 0;
     for (int turn = 0; turn < 10000; turn++) {
-        struct foray foray = auto_choose(&exploration, 1, &rng);
-        bool edits = foray.stage < STAGE_COMPARISONS, rich = edits && foray.depth == depth;
+        struct guided_batch batch = batch_choose(&queue, 1, &rng);
+        bool edits = batch.stage < STAGE_COMPARISONS, rich = edits && batch.depth == depth;
         edited += edits;
         there += rich;
-        auto_learn(&exploration, &foray, TURN, rng_unit(&rng) < (rich ? gain : 1) / 100, 0);
+        batch_learn(&queue, &batch, TURN, rng_unit(&rng) < (rich ? gain : 1) / 100, 0);
     }
     return there / (edited - there);
 }
@@ -91,18 +91,18 @@ static void the_number_of_edits_follows_the_yield_within_the_size(void **state)
 static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
 {
     (void)state;
-    CLEANUP(auto_free) struct exploration exploration = with_one_member(5);
+    CLEANUP(queue_free) struct queue queue = with_one_member(5);
     struct rng rng = rng_stream(4, 0);
     uint64_t turns[STAGES] = {0};
     for (int turn = 0; turn < 20000; turn++) {
-        struct foray foray = auto_choose(&exploration, 1, &rng);
-        uint64_t nth = ++turns[foray.stage];
+        struct guided_batch batch = batch_choose(&queue, 1, &rng);
+        uint64_t nth = ++turns[batch.stage];
         double worth = 0;
-        if (foray.stage == (enum stage)EDIT_VALUES)
+        if (batch.stage == (enum stage)EDIT_VALUES)
             worth = auto_rarity(nth);
-        if (foray.stage == (enum stage)EDIT_BLOCKS && nth % 50 == 0)
+        if (batch.stage == (enum stage)EDIT_BLOCKS && nth % 50 == 0)
             worth = auto_rarity(3);
-        auto_learn(&exploration, &foray, TURN, rng_unit(&rng) < 0.01, worth);
+        batch_learn(&queue, &batch, TURN, rng_unit(&rng) < 0.01, worth);
     }
     assert_true(turns[EDIT_BLOCKS] > 2 * turns[EDIT_VALUES]);
 }

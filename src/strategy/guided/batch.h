@@ -1,0 +1,40 @@
+/* The default strategy: keeps the inputs that reach new code, and mutates them in every way, with
+ * time going to what finds most. */
+#pragma once
+
+#include "strategy/guided/corpus.h"
+#include "strategy/guided/schedule.h"
+#include "strategy/guided/stage.h"
+#include "strategy/strategy.h"
+
+/* Empty when zeroed. One thread at a time. */
+struct queue {
+    struct corpus corpus;
+    struct schedule stages, depths;
+    struct dictionary given, learned;
+    unsigned without; /* the parts switched off, as a set of bits */
+};
+
+/* Some mutants of one entry. Once chosen, it needs no lock. */
+struct guided_batch {
+    struct corpus_entry *entry;
+    const struct taint *taint;
+    enum stage stage;
+    unsigned depth; /* in a stage of edits, each mutant has 2 to this power */
+    size_t count;
+    size_t next_hint;
+    struct materials materials;
+};
+
+/* The corpus must not be empty. */
+struct guided_batch batch_choose(struct queue *queue, size_t most, struct rng *rng);
+/* The ratio in the middle of the batch's rung. */
+double batch_ratio(const struct guided_batch *batch);
+void batch_make(struct guided_batch *batch, struct mutant *mutant, struct rng *rng);
+/* What the nth hit of a bug is worth, the first being worth 1. Whatever meets a rare crash is near
+ * others, and such hits are far commoner than new bugs. Those of one bug add up to less than 3. */
+double auto_rarity(uint64_t nth);
+/* `finds` counts the inputs that reached new code. `bugs` is the worth of the crashes. */
+void batch_learn(struct queue *queue, const struct guided_batch *batch, double seconds,
+                 uint64_t finds, double bugs);
+void queue_free(struct queue *queue);

@@ -1,0 +1,98 @@
+#include "strategy/guided/corpus.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "strategy/tunables.h"
+
+/* Enough that a new entry is soon drawn, even from thousands. */
+#define CORPUS_CONTESTANTS 16
+
+static struct corpus_entry *adopt(struct corpus *corpus, struct corpus_entry *entry)
+{
+    struct corpus_entry *adopted = memory_zeroed(1, sizeof *adopted);
+    *adopted = *entry;
+    *entry = (struct corpus_entry){0};
+    corpus->bytes += adopted->bytes.size;
+    return adopted;
+}
+
+static void free_entry(struct corpus_entry *entry)
+{
+    buffer_free(&entry->bytes);
+    taint_free(entry->own_taint);
+    free(entry);
+}
+
+struct corpus_entry *corpus_add_aside(struct corpus *corpus, struct corpus_entry *entry)
+{
+    return *LIST_APPEND(&corpus->aside) = adopt(corpus, entry);
+}
+
+struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entry, size_t points,
+                                uint64_t dry_runs)
+{
+    struct corpus_entry *added = *LIST_APPEND(&corpus->entries) = adopt(corpus, entry);
+    /* What took long to find is rare, and much new code has much around it. */
+    added->energy = log2(2 + (double)points) * log10(10 + (double)dry_runs);
+    return added;
+}
+
+struct corpus_entry *corpus_any(const struct corpus *corpus, struct rng *rng)
+{
+    return corpus->entries.items[rng_below(rng, corpus->entries.count)];
+}
+
+/* Slow code has blocks to find like any other, and would fill the corpus with slow entries. */
+static double fullness(const struct corpus_entry *entry)
+{
+    return (entry->spent + entry->cost) * fmax(1, entry->slowness) / entry->energy;
+}
+
+/* Entries get time in proportion to their energy, so the cheap get the most runs, and the new get
+ * theirs first. A few contestants are enough for that, however large the corpus. */
+struct corpus_entry *corpus_choose(const struct corpus *corpus, struct rng *rng)
+{
+    struct corpus_entry *best = corpus_any(corpus, rng);
+    for (int i = 1; i < CORPUS_CONTESTANTS; i++) {
+        struct corpus_entry *other = corpus_any(corpus, rng);
+        if (fullness(other) < fullness(best))
+            best = other;
+    }
+    return best;
+}
+
+struct corpus_entry *corpus_unanalysed(const struct corpus *corpus, struct rng *rng)
+{
+    struct corpus_entry *best = NULL;
+    double best_score = 0, age = 0;
+    LIST_EACH (entry, &corpus->entries) {
+        /* The first is a seed, whose analysis gives the ratio. Later ones have gone further. */
+        double score = age++ == 0 ? INFINITY : (*entry)->energy * sqrt(age) * (1 + rng_unit(rng));
+        if (!(*entry)->analysed && score > best_score) {
+            best = *entry;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+void corpus_set_taint(struct corpus *corpus, struct corpus_entry *entry, struct taint *taint)
+{
+    entry->taint = entry->own_taint = taint;
+    corpus->bytes += taint->hints.list.count * sizeof(struct hint) +
+                     (taint->numbers.count + taint->used.count) * sizeof(struct field);
+    if (taint->hints.list.count)
+        *LIST_APPEND(&corpus->hinted) = entry;
+}
+
+void corpus_free(struct corpus *corpus)
+{
+    LIST_EACH (entry, &corpus->entries)
+        free_entry(*entry);
+    LIST_EACH (entry, &corpus->aside)
+        free_entry(*entry);
+    free(corpus->aside.items);
+    free(corpus->entries.items);
+    free(corpus->hinted.items);
+}

@@ -1,0 +1,18 @@
+/* What the analysis of one input means for mutating it. */
+#pragma once
+
+#include "model/dependence.h"
+#include "model/hints.h"
+#include "mutate/edit.h"
+
+struct taint {
+    struct fields used, numbers;
+    struct hints hints; /* shuffled, so that any first few are a fair sample */
+    uint64_t flips;     /* the analysed number */
+};
+
+/* Takes the hints over. */
+struct taint *taint_make(const struct dependence_map *map, struct hints *hints, uint64_t flips);
+/* Writes the value of a hint into the input that was analysed. */
+void taint_apply(const struct taint *taint, size_t hint, struct buffer *input);
+void taint_free(struct taint *taint);
