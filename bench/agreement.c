@@ -129,7 +129,8 @@ int main(int count, char **words)
         }
         compare_batch(&comparison, inputs, size);
     }
-    const char *refusal = target_refusal(comparison.driver.target, comparison.fast.executor);
+    const char *refusal =
+        target_setback(comparison.driver.target, comparison.fast.executor)->reason;
     printf("{\"mutants\": %" PRIu64 ", \"agree\": %" PRIu64 ", \"unsteady\": %" PRIu64
            ", \"from_snapshot\": %" PRIu64 ", \"abnormal\": %" PRIu64 ", \"refusal\": \"%s\"}\n",
            comparison.mutants, comparison.agree, comparison.unsteady, comparison.from_snapshot,

@@ -13,7 +13,9 @@ static void replay(struct driver *driver, const struct buffer *content)
     struct run run;
     struct error error;
     require(target_run(driver->target, &input, &driver->options, &run, &error), error.text);
-    require(!target_refusal(driver->target, EXECUTOR_FORK), "the program cannot be covered");
+    mark_hits(&driver->options, &run);
+    require(!target_setback(driver->target, EXECUTOR_FORK)->reason,
+            "the program cannot be covered");
 }
 
 int main(int count, char **words)
@@ -28,6 +30,7 @@ int main(int count, char **words)
     driver_open(&driver, words + 2);
     driver.options.executor = EXECUTOR_FORK;
     driver.options.coverage = &coverage;
+    driver.options.request.thorough = true;
     replay(&driver, &driver.content);
     AUTO_BUFFER content = {0};
     LIST_EACH (name, &names)

@@ -43,3 +43,9 @@ void driver_close(struct driver *driver)
     program_free(&driver->program);
     buffer_free(&driver->content);
 }
+
+void mark_hits(const struct run_options *options, const struct run *run)
+{
+    for (size_t i = 0; run->end == RUN_EXITED && i < run->hit_count; i++)
+        coverage_mark(options->coverage, run->hits[i]);
+}

@@ -1,8 +1,8 @@
 /* What the benchmark's C programs share: a program and an input, ready to run. */
 #pragma once
 
-#include "campaign/tunables.h"
 #include "exec/target.h"
+#include "strategy/tunables.h"
 
 enum {
     BATCH = BATCH_INPUTS
@@ -21,3 +21,5 @@ void driver_open(struct driver *driver, char **words);
 void driver_close(struct driver *driver);
 /* Ends the process with the message unless `done`. */
 void require(bool done, const char *message);
+/* Marks what a clean run hit as seen, as a campaign would. */
+void mark_hits(const struct run_options *options, const struct run *run);

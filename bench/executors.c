@@ -65,6 +65,7 @@ static double executor_rate(struct target *target, const struct input *input,
         for (size_t i = 0; i < count; i++)
             require(results[i].end == RUN_EXITED && !results[i].status,
                     "the input did not run cleanly");
+        mark_hits(options, &results[count - 1]);
         runs += (double)count;
         elapsed = clock_now() - start;
     } while (elapsed < seconds);
@@ -85,7 +86,7 @@ int main(int count, char **words)
             executor_rate(driver.target, &driver.input, &options, 0); /* starts it, untimed */
             double rate = executor_rate(driver.target, &driver.input, &options, seconds);
             const char *name = executor_names[options.executor];
-            const char *refusal = target_refusal(driver.target, options.executor);
+            const char *refusal = target_setback(driver.target, options.executor)->reason;
             if (refusal)
                 printf("%s refused %s\n", name, refusal);
             else

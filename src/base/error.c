@@ -13,11 +13,19 @@ static unsigned status_lines; /* guarded by the lock on stderr */
 void error_format(struct error *error, const char *format, ...)
 {
     struct error fresh; /* the arguments may quote the old text */
+    fresh.cancelled = false;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(fresh.text, sizeof fresh.text, format, arguments);
     va_end(arguments);
     *error = fresh;
+}
+
+bool error_cancel(struct error *error)
+{
+    error_format(error, "interrupted.");
+    error->cancelled = true;
+    return false;
 }
 
 void error_add_line(struct error *error, const char *format, ...)

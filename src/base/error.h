@@ -8,6 +8,7 @@
 
 struct error {
     char text[4096];
+    bool cancelled; /* nothing went wrong: the work was told to stop */
 };
 
 void error_format(struct error *error, const char *format, ...) PRINTF_LIKE(2);
@@ -15,6 +16,8 @@ void error_add_line(struct error *error, const char *format, ...) PRINTF_LIKE(2)
 
 /* For `return FAIL(error, ...)`. */
 #define FAIL(...) (error_format(__VA_ARGS__), false)
+/* For `return error_cancel(error)`. */
+bool error_cancel(struct error *error);
 
 /* Writes "symfuzz: " and the message to standard error, later lines indented and control
  * characters escaped. Any thread may call it. */

@@ -1,1 +1,1 @@
-symfuzz_library(campaign USES strategy store triage analysis exec model mutate base)
+symfuzz_library(campaign USES calibrate fuzz strategy results store triage analysis exec model mutate base)

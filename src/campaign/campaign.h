@@ -1,8 +1,8 @@
 /* The jobs that fill a campaign folder: fuzzing, sweeps, and triage of files from elsewhere. */
 #pragma once
 
-#include "campaign/analyst.h"
-#include "store/record.h"
+#include "results/listener.h"
+#include "strategy/analyst.h"
 
 /* Zero stands for the default throughout. */
 struct campaign_options {
@@ -23,36 +23,22 @@ struct campaign_options {
     bool rng_seed_given;
     const char *executor;
     struct analyst_options analysis;
-    atomic_bool *stop; /* set it to end the job early; the job sets it too */
+    const atomic_bool *stop; /* set it to end the job early */
 };
 
-struct progress {
-    uint64_t runs, run_budget;
-    double seconds, time_budget;
-    double last_find; /* of new code or a new finding, in the same seconds; 0 if none */
-    uint64_t crashes, covered;
-    size_t findings[FINDING_OUT_OF_MEMORY + 1]; /* by class */
+enum campaign_end {
+    CAMPAIGN_FAILED,
+    CAMPAIGN_DONE,    /* the results are in the folder, unless it was stopped during start-up */
+    CAMPAIGN_NO_SEEDS /* every seed crashes: those are in the folder, and the error says so */
 };
 
-/* How a campaign shows itself. The first two are called from any worker. */
-struct listener {
-    /* Writes the text of an entry's report.txt. */
-    void (*describe)(struct buffer *out, const struct settings *settings,
-                     const struct entry *entry);
-    /* A new finding is now on disk. */
-    void (*announce)(void *context, const struct entry *entry);
-    /* Called a few times a second, and with NULL at the end. */
-    void (*progress)(void *context, const struct progress *progress);
-    void *context;
-};
+enum campaign_end campaign_fuzz(const struct campaign_options *options,
+                                const struct listener *listener, struct error *error);
+enum campaign_end campaign_triage(const struct campaign_options *options,
+                                  const struct listener *listener, struct error *error);
+enum campaign_end campaign_sweep(const struct campaign_options *options,
+                                 const struct listener *listener, struct error *error);
 
-/* The results are in the folder. If stopped during start-up, these may leave no folder at all. */
-bool campaign_fuzz(const struct campaign_options *options, const struct listener *listener,
-                   struct error *error);
-bool campaign_triage(const struct campaign_options *options, const struct listener *listener,
-                     struct error *error);
-bool campaign_sweep(const struct campaign_options *options, const struct listener *listener,
-                    struct error *error);
 /* Call it first. `shards` are those that a cluster is to run, or 0. */
 bool campaign_check_sweep(const struct campaign_options *options, uint64_t shards,
                           struct error *error);

@@ -10,8 +10,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "campaign/quota.h"
-#include "campaign/tunables.h"
 
 #define WATCH_TIME 0.05 /* five of the kernel's ticks */
 

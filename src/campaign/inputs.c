@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "campaign/tunables.h"
+#include "base/limits.h"
+#include "base/log.h"
 
 struct walk {
     const char *what;
@@ -78,7 +79,7 @@ static bool visit(const struct walk *walk, const char *path, const struct ancest
         if (!parent)
             return FAIL(walk->error, "cannot read the %s %s: %s.\nCheck the path given with -i.",
                         walk->what, path, strerror(errno));
-        notice("skipping %s: %s.", path, strerror(errno));
+        log_fallback("unreadable-file", UINT64_MAX, "skipping %s: %s.", path, strerror(errno));
         return true;
     }
     if (S_ISDIR(status.st_mode)) {

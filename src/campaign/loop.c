@@ -4,26 +4,40 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
-#include "campaign/fixup.h"
-#include "campaign/minimizer.h"
-#include "campaign/probe.h"
-#include "campaign/seed.h"
-#include "campaign/timeouts.h"
+#include "calibrate/audit.h"
+#include "campaign/import.h"
+#include "fuzz/fixup.h"
+#include "fuzz/minimizer.h"
 
-/* Makes mutant `index` of its seed in a slot, repaired if there is a fixup. */
-static enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct seed *seed,
-                                uint64_t index, struct error *error)
+struct loop {
+    struct search *search;
+    struct fuzzer *fuzzer;
+    struct batch batch;
+    size_t pace; /* how many runs take about BATCH_TIME */
+    bool out_of_runs;
+    double import_time;
+    struct audit audit;
+    struct minimizer minimizer;
+    /* The mutants at hand. */
+    struct mutant mutants[BATCH_INPUTS];
+    struct buffer repaired[BATCH_INPUTS];
+    struct input inputs[BATCH_INPUTS];
+    const struct seed *seeds[BATCH_INPUTS];
+};
+
+static uint64_t mutant_index(const struct search *search, uint64_t run)
 {
-    struct slot *room = &fuzzer->slots[slot];
-    struct input *input = &fuzzer->inputs[slot];
-    struct mutant *mutant = &room->mutant;
-    room->seed = seed;
-    struct strategy_seed source = {seed->bytes.data, seed->bytes.size,
-                                   seed->record.mean_dependence};
-    if (fuzzer->plan.strategy->explores)
-        batch_make(&fuzzer->explorer.batch, mutant, &fuzzer->explorer.rng);
-    else
-        strategy_make(&fuzzer->plan, index, &source, mutant);
+    return search->first_index + run * search->stride;
+}
+
+/* Makes mutant `index` in a slot, repaired if there is a fixup. */
+static bool make_mutant(struct loop *loop, size_t slot, const struct seed *seed, uint64_t index,
+                        struct error *error)
+{
+    struct mutant *mutant = &loop->mutants[slot];
+    struct input *input = &loop->inputs[slot];
+    loop->seeds[slot] = seed;
+    loop->batch.plan.strategy->make(&loop->batch, index, seed, mutant);
     *input =
         (struct input){mutant->bytes.data, mutant->bytes.size, .extension = seed->record.extension};
     if (mutant->listed) {
@@ -31,238 +45,186 @@ static enum verdict fuzzer_make(struct fuzzer *fuzzer, size_t slot, const struct
         input->flips = mutant->flips.items;
         input->flip_count = mutant->flips.count;
     }
-    if (!fuzzer->worker->runner.fixer)
-        return VERDICT_FINE;
-    enum verdict verdict = fixup_repair(&fuzzer->worker->runner, input, &room->repaired, error);
-    if (verdict != VERDICT_FOUND)
-        return verdict;
-    *input =
-        (struct input){room->repaired.data, room->repaired.size, .extension = input->extension};
-    return VERDICT_FINE;
+    if (!loop->fuzzer->fixer)
+        return true;
+    struct buffer *repaired = &loop->repaired[slot];
+    bool worked;
+    if (!fixup_repair(loop->fuzzer->fixer, input, repaired, &worked, error))
+        return false;
+    if (worked)
+        *input = (struct input){repaired->data, repaired->size, .extension = input->extension};
+    else
+        log_fallback("failed-fixup", 0,
+                     "the command of --fixup failed, so a mutant ran as it was.");
+    return true;
 }
 
-static enum verdict fuzzer_count(struct fuzzer *fuzzer, size_t slot, const struct identity *seen,
-                                 struct error *error)
+/* Makes the first mutants of `runs`. It ends early at a seed that is not ready, and a large seed
+ * goes alone in the first slot, so that memory holds one copy of it. */
+static bool make_mutants(struct loop *loop, struct range runs, size_t *count, struct error *error)
 {
-    const struct seed *seed = fuzzer->slots[slot].seed;
-    struct testcase testcase = {fuzzer->inputs[slot], seed, seed->record.name};
-    return finds_count(fuzzer->worker, &testcase, seen, error);
-}
-
-static uint64_t mutant_index(const struct campaign *job, uint64_t run)
-{
-    return job->first_index + run * job->stride;
-}
-
-/* Makes the first mutants of `runs`. The batch ends early at a seed that is not ready, and a large
- * seed goes alone in the first slot, so that memory holds one copy of it. */
-static enum verdict fill_batch(struct fuzzer *fuzzer, struct range runs, size_t *count,
-                               struct error *error)
-{
-    struct campaign *job = fuzzer->worker->job;
-    enum verdict verdict = prepare_seed(job, &fuzzer->plan, &fuzzer->worker->runner,
-                                        mutant_index(job, runs.first), error);
+    struct search *search = loop->search;
+    const struct batch *batch = &loop->batch;
+    if (!calibration_await(&search->calibration, loop->fuzzer, &batch->plan,
+                           mutant_index(search, runs.first), error))
+        return false;
     size_t largest = 0;
-    for (*count = 0; verdict == VERDICT_FINE && *count < runs.end - runs.first; ++*count) {
-        uint64_t index = mutant_index(job, runs.first + *count);
-        const struct seed *seed = prepare_peek(job, &fuzzer->plan, index);
+    for (*count = 0; *count < runs.end - runs.first; ++*count) {
+        uint64_t index = mutant_index(search, runs.first + *count);
+        const struct seed *seed = calibration_peek(&search->calibration, &batch->plan, index);
         if (!seed)
             break;
-        const struct corpus_entry *entry = fuzzer->explorer.batch.entry;
-        largest = GREATER(largest, entry ? entry->bytes.size : seed->bytes.size);
+        largest = GREATER(largest, (batch->parent ? batch->parent : &seed->bytes)->size);
         if (*count && (*count + 1) * largest > BATCH_BYTES)
             break;
-        verdict = fuzzer_make(fuzzer, *count, seed, index, error);
+        if (!make_mutant(loop, *count, seed, index, error))
+            return false;
     }
-    return verdict;
+    return true;
 }
 
-static double batch_limit(const struct fuzzer *fuzzer, size_t count)
+static double limit_for(const struct loop *loop, size_t count)
 {
     double cost = 0;
     for (size_t i = 0; i < count; i++)
-        cost = GREATER(cost, fuzzer->slots[i].seed->cost);
-    return job_short_limit(fuzzer->worker->job, cost);
+        cost = GREATER(cost, loop->seeds[i]->cost);
+    /* Limits that followed the corpus entries would let each slow one breed slower ones. */
+    cost = fmax(cost, fmin(2 * loop->batch.cost / LIMIT_FACTOR, 4 * cost));
+    const struct fuzzer *fuzzer = loop->fuzzer;
+    double limit = fuzzer_short_limit(fuzzer, cost);
+    return limit < fuzzer->runner.options.seconds ? timeouts_limit(&fuzzer->timeouts, limit)
+                                                  : limit;
 }
 
-/* Only the last run that the target returns can be of interest. */
-static enum verdict judge_last(struct fuzzer *fuzzer, size_t slot, struct error *error)
+static bool run_claim(struct loop *loop, struct range claim, struct error *error)
 {
-    struct work *work = &fuzzer->worker->work;
-    struct outcome outcome;
-    enum verdict verdict = runner_judge(&fuzzer->worker->runner, &fuzzer->inputs[slot],
-                                        &fuzzer->runs[slot], &outcome, error);
-    if (verdict_halts(verdict))
-        return verdict;
-    work->done.end++;
-    if (!outcome.found)
-        return explorer_consider(&fuzzer->explorer, &fuzzer->inputs[slot], &fuzzer->runs[slot],
-                                 error);
-    if (outcome.identity.class == FINDING_HANG && !fuzzer->worker->job->exact) {
-        suspects_note(fuzzer, slot, &outcome.identity);
-        return VERDICT_FINE;
-    }
-    verdict = fuzzer_count(fuzzer, slot, &outcome.identity, error);
-    if (!verdict_halts(verdict))
-        return VERDICT_FINE;
-    if (work->done.end > work->done.first)
-        work->done.end--;
-    return verdict;
+    struct fuzzer *fuzzer = loop->fuzzer;
+    struct range *done = &fuzzer->crashes.work.done;
+    *done = (struct range){claim.first, claim.first};
+    do {
+        struct evaluation evaluation = {ORIGIN_MUTANT, loop->inputs, .seeds = loop->seeds};
+        if (!make_mutants(loop, (struct range){done->end, claim.end}, &evaluation.count, error))
+            return false;
+        evaluation.seconds = limit_for(loop, evaluation.count);
+        if (!fuzzer_evaluate(fuzzer, &evaluation, error))
+            return false;
+    } while (done->end < claim.end && !fuzzer->setup->budget->closing);
+    return true;
 }
 
-static enum verdict run_batch(struct fuzzer *fuzzer, size_t count, struct error *error)
+/* Keeps what the runs have found, even if they were halted, whose error then stands. */
+static bool keep_candidates(struct loop *loop, const struct batch *batch, bool ran,
+                            struct error *error)
 {
-    struct worker *worker = fuzzer->worker;
-    struct run_options options = worker->runner.options = job_run_options(worker->job);
-    options.seconds = batch_limit(fuzzer, count);
-    if (fuzzer->plan.strategy->explores)
-        explorer_options(&fuzzer->explorer, &options);
-    if (options.seconds < worker->runner.options.seconds)
-        options.seconds = suspects_limit(fuzzer, options.seconds);
-    for (size_t at = 0; at < count;) {
-        size_t ran = target_run_batch(worker->runner.target, fuzzer->inputs + at, count - at,
-                                      &options, fuzzer->runs + at, error);
-        if (!ran)
-            return VERDICT_FAILED;
-        size_t last = at + ran - 1;
-        for (; at < last && fuzzer->runs[at].end != RUN_CANCELLED; at++)
-            worker->work.done.end++;
-        if (fuzzer->runs[at].end == RUN_TIMED_OUT)
-            fuzzer->cut_time += options.seconds;
-        enum verdict verdict = judge_last(fuzzer, at++, error);
-        if (verdict != VERDICT_FINE)
-            return verdict;
-    }
-    return VERDICT_FINE;
+    struct error later;
+    return corpus_add_all(loop->fuzzer, &loop->search->corpus, batch, ran ? error : &later) && ran;
 }
 
-/* Drops an executor that has given up, or that keeps disagreeing with spawn on a sample. */
-static enum verdict audit(struct fuzzer *fuzzer, double now, struct error *error)
+static bool run_batch(struct loop *loop, struct error *error)
 {
-    struct worker *worker = fuzzer->worker;
-    enum executor executor = worker->runner.options.executor;
-    if (executor == EXECUTOR_SPAWN)
-        return VERDICT_FINE;
-    const char *refusal = target_refusal(worker->runner.target, executor);
-    if (refusal)
-        job_drop_executor(worker->job, executor, refusal);
-    if (refusal || !worker->job->automatic ||
-        fuzzer->audit_time + BATCH_TIME / 10 > (now - worker->started) * AUDIT_SHARE)
-        return VERDICT_FINE;
+    struct fuzzer *fuzzer = loop->fuzzer;
+    struct crashes *crashes = &fuzzer->crashes;
+    struct batch *batch = &loop->batch;
+    const struct strategy *strategy = batch->plan.strategy;
+    batch->count = loop->pace;
+    if (strategy->begin && !strategy->begin(batch, error))
+        return false;
+    struct range claim = stats_claim(&fuzzer->setup->results->stats, batch->count);
+    loop->out_of_runs = claim.first == claim.end;
+    if (loop->out_of_runs)
+        return true;
 
-    if (fuzzer->audited != executor)
-        fuzzer->audits = fuzzer->strikes = 0;
-    fuzzer->audited = executor;
-    double seconds = fmax(BATCH_TIME, fuzzer->slots[0].seed->cost * LIMIT_FACTOR);
-    enum verdict verdict =
-        probe_disagrees(&worker->runner, fuzzer->inputs, executor, seconds, error);
-    fuzzer->audit_time += clock_now() - now;
-    fuzzer->audits++;
-    fuzzer->strikes += verdict == VERDICT_FOUND;
-    if (fuzzer->strikes >= AUDIT_STRIKES && fuzzer->strikes > fuzzer->audits * AUDIT_TOLERANCE)
-        job_drop_executor(worker->job, executor, "its results keep differing from spawn's");
-    return verdict;
-}
-
-/* The work that has a share of the time: audits, second chances and minimization. */
-static enum verdict do_chores(struct fuzzer *fuzzer, double now, struct error *error)
-{
-    struct worker *worker = fuzzer->worker;
-    enum verdict verdict = audit(fuzzer, now, error);
-    if (!verdict_halts(verdict))
-        verdict = suspects_retry(fuzzer, now, error);
-    if (!verdict_halts(verdict) && !worker->job->minimize_later)
-        verdict = minimizer_step(worker, error);
-    return verdict_halts(verdict) ? verdict : VERDICT_FINE;
-}
-
-static enum verdict run_claim(struct fuzzer *fuzzer, struct range claim, struct error *error)
-{
-    struct work *work = &fuzzer->worker->work;
-    work->done = (struct range){claim.first, claim.first};
-    while (work->done.end < claim.end) {
-        size_t count;
-        enum verdict verdict =
-            fill_batch(fuzzer, (struct range){work->done.end, claim.end}, &count, error);
-        if (verdict == VERDICT_FINE)
-            verdict = run_batch(fuzzer, count, error);
-        if (verdict != VERDICT_FINE || fuzzer->worker->job->closing)
-            return verdict;
-    }
-    return VERDICT_FINE;
-}
-
-static enum verdict run_turn(struct fuzzer *fuzzer, struct range claim, struct error *error)
-{
-    struct worker *worker = fuzzer->worker;
-    struct campaign *job = worker->job;
-    uint64_t earlier = worker->new_bugs;
-    fuzzer->plan.turn = turns_take(&job->turns, job->plan.rng_seed, mutant_index(job, claim.first));
-    enum verdict verdict = run_claim(fuzzer, claim, error);
-    turns_report(&job->turns, &fuzzer->plan.turn, worker->work.done.end - claim.first,
-                 worker->new_bugs - earlier);
-    return verdict;
-}
-
-/* Runs the next mutants, and settles them. Gives VERDICT_FOUND if the budget is handed out. */
-static enum verdict take_step(struct fuzzer *fuzzer, struct error *error)
-{
-    struct worker *worker = fuzzer->worker;
-    struct campaign *job = worker->job;
-    const struct strategy *strategy = job->plan.strategy;
-    struct explorer *explorer = &fuzzer->explorer;
-    if (strategy->explores) {
-        enum verdict verdict = explorer_begin(explorer, error);
-        if (verdict != VERDICT_FINE)
-            return verdict;
-        fuzzer->plan.turn.seed = explorer->batch.entry->seed;
-        fuzzer->step = explorer->batch.count;
-    }
-    struct range claim = stats_claim(&job->stats, fuzzer->step);
-    if (claim.first == claim.end)
-        return VERDICT_FOUND;
+    uint64_t earlier_bugs = crashes->new_bugs;
+    crashes->rarity = 0;
     double start = clock_now();
-    enum verdict verdict = (strategy->takes_turns ? run_turn : run_claim)(fuzzer, claim, error);
+    bool ran = run_claim(loop, claim, error);
+    struct batch_result result = {.runs = crashes->work.done.end - claim.first,
+                                  .new_inputs = fuzzer->candidates.count};
+    double middle = clock_now();
+    ran = keep_candidates(loop, batch, ran, error);
+    double end = result.new_inputs ? clock_now() : middle;
+    result.new_bugs = crashes->new_bugs - earlier_bugs;
+    result.rarity = crashes->rarity;
+    result.seconds = end - start;
+    result.aside = end - middle;
+    if (strategy->end)
+        strategy->end(batch, &result);
+
+    loop->pace = result.seconds < BATCH_TIME ? LESSER(loop->pace * 2, BATCH_INPUTS)
+                                             : GREATER(loop->pace / 2, 1);
+    timeouts_adapt(&fuzzer->timeouts, result.seconds);
+    crashes_settle(crashes);
+    return ran;
+}
+
+/* The work that has a share of the time: audits, second tries and minimization. */
+static bool do_chores(struct loop *loop, struct error *error)
+{
+    struct fuzzer *fuzzer = loop->fuzzer;
     double now = clock_now();
-    if (strategy->explores)
-        explorer_end(explorer, worker->work.done.end - claim.first, now - start);
-    fuzzer->step = now - start < BATCH_TIME ? LESSER(fuzzer->step * 2, BATCH_INPUTS)
-                                            : GREATER(fuzzer->step / 2, 1);
-    suspects_adapt(fuzzer, now - start);
-    stats_settle(&job->stats, &worker->work);
-    if (verdict == VERDICT_FINE && !job->closing)
-        verdict = do_chores(fuzzer, now, error);
-    if (worker->work.hits.count)
-        stats_settle(&job->stats, &worker->work);
-    return verdict;
+    if (!audit_step(&loop->audit, fuzzer, loop->inputs, loop->seeds[0]->cost, now, error) ||
+        !keep_candidates(loop, NULL, fuzzer_retry(fuzzer, now, error), error))
+        return false;
+    if (fuzzer->crashes.work.hits.count)
+        crashes_settle(&fuzzer->crashes);
+    return loop->search->minimize_later || minimizer_step(&loop->minimizer, error);
 }
 
-static enum verdict run_claims(struct fuzzer *fuzzer, struct error *error)
+static bool run_batches(struct loop *loop, struct error *error)
 {
-    struct campaign *job = fuzzer->worker->job;
-    enum verdict verdict = VERDICT_FINE;
+    struct search *search = loop->search;
+    struct fuzzer *fuzzer = loop->fuzzer;
+    const struct budget *budget = fuzzer->setup->budget;
     /* Even if start-up took all the time, a campaign tries something. */
-    while (verdict == VERDICT_FINE && !(job->closing && stats_finished(&job->stats)))
-        verdict = *job->options->stop ? VERDICT_CANCELLED : take_step(fuzzer, error);
-    return verdict == VERDICT_FOUND ? VERDICT_FINE : verdict;
+    while (!(budget->closing && stats_finished(&fuzzer->setup->results->stats))) {
+        if (budget->stop)
+            return error_cancel(error);
+        if ((fuzzer->setup->guided && !import_waiting(search, fuzzer, &loop->import_time, error)) ||
+            !run_batch(loop, error))
+            return false;
+        if (loop->out_of_runs)
+            break;
+        if (!budget->closing && !do_chores(loop, error))
+            return false;
+    }
+    return true;
 }
 
-enum verdict fuzzer_run(struct worker *worker, struct error *error)
+static bool run_loop(struct fuzzer *fuzzer, void *shared, struct error *error)
 {
-    AUTO_FREE struct fuzzer *fuzzer = memory_zeroed(1, sizeof *fuzzer);
-    fuzzer->worker = worker;
-    fuzzer->plan = worker->job->plan;
-    fuzzer->step = 1;
+    struct search *search = shared;
     /* Workers, shards and resumed campaigns must not repeat one another. */
-    struct campaign *job = worker->job;
-    uint64_t stream =
-        mutant_index(job, stats_progress(&job->stats).runs) * MAX_WORKERS + job->explorers++;
-    fuzzer->explorer = (struct explorer){worker, .rng = rng_stream(job->plan.rng_seed, stream)};
-    enum verdict verdict = run_claims(fuzzer, error);
+    uint64_t runs = stats_progress(&fuzzer->setup->results->stats).runs;
+    uint64_t stream = mutant_index(search, runs) * MAX_WORKERS + search->workers_started++;
+    AUTO_FREE void *own = memory_zeroed(1, search->plan.strategy->worker_size + 1);
+    AUTO_FREE struct loop *loop = memory_zeroed(1, sizeof *loop);
+    loop->search = search;
+    loop->fuzzer = loop->minimizer.fuzzer = fuzzer;
+    loop->pace = 1;
+    loop->batch =
+        (struct batch){search->plan, search->corpus.shared, own,
+                       rng_stream(~search->plan.rng_seed, stream), .started = fuzzer->started};
+
+    bool done =
+        calibration_save_crashes(&search->calibration, fuzzer, error) && run_batches(loop, error);
+    search->cut_short += fuzzer->timeouts.untried;
     for (size_t i = 0; i < BATCH_INPUTS; i++) {
-        mutant_free(&fuzzer->slots[i].mutant);
-        buffer_free(&fuzzer->slots[i].repaired);
+        mutant_free(&loop->mutants[i]);
+        buffer_free(&loop->repaired[i]);
     }
-    return verdict == VERDICT_FINE && !worker->job->minimize_later ? minimizer_finish(worker, error)
-                                                                   : verdict;
+    return done && (search->minimize_later || minimizer_finish(&loop->minimizer, error));
+}
+
+static void save(void *shared, struct results *results)
+{
+    struct search *search = shared;
+    if (search->plan.strategy->save)
+        search->plan.strategy->save(search->corpus.shared, results->stats.part.key,
+                                    &results->store->database);
+    stats_note_coverage(&results->stats, search->coverage.seen);
+}
+
+struct worker_task loop_task(struct search *search)
+{
+    return (struct worker_task){run_loop, save, search};
 }

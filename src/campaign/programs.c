@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "campaign/fixup.h"
+#include "fuzz/fixup.h"
 
 static bool init_program(struct program *program, const struct words *command,
                          const struct settings *settings, struct error *error)

@@ -5,11 +5,14 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/limits.h"
+#include "calibrate/dry_run.h"
 #include "campaign/debugger.h"
-#include "campaign/dry_run.h"
-#include "campaign/tunables.h"
 #include "sandbox/protection.h"
 #include "store/store.h"
+
+/* Replay tries a bug that did not always reproduce this many times more before calling it fixed. */
+#define REPLAY_ROUNDS 10
 
 static bool choose(struct replay *replay, const struct words *ids, struct error *error)
 {
@@ -61,41 +64,39 @@ static bool read_input(const struct replay *replay, const struct entry *entry, s
     return read;
 }
 
-static bool conclude(enum verdict verdict, struct error *error)
+/* Returns false. */
+static bool halt(struct error *error)
 {
-    if (verdict == VERDICT_CANCELLED)
-        return FAIL(error, "interrupted before every bug was replayed.");
-    return verdict == VERDICT_FINE;
+    return error->cancelled && FAIL(error, "interrupted before every bug was replayed.");
 }
 
 /* A build that cannot start, or stops short of its input, must not pass for a fixed one. */
-static enum verdict check_program(struct replay *replay, const struct input *input, bool is_seed,
-                                  struct error *error)
+static bool check_program(struct replay *replay, const struct input *input, bool is_seed,
+                          struct error *error)
 {
     const struct settings *given = &replay->options->settings;
-    struct run_options limits = {.seconds = replay->settings.run_seconds,
-                                 .memory = replay->settings.run_memory};
-    struct run_options first = is_seed ? check_limits(given) : limits;
     struct program *program = &replay->programs.program;
-    CLEANUP(survey_free) struct survey survey = {0};
-    enum verdict verdict =
-        check_reading(program, input, &first, replay->options->stop, &survey, error);
-    if (verdict != VERDICT_FINE)
-        return verdict;
-    runner_open(&replay->runner, &replay->programs, replay->options->stop, &limits);
+    replay->profile = (struct profile){.name = "plain",
+                                       .program = program,
+                                       .seconds = replay->settings.run_seconds,
+                                       .memory = replay->settings.run_memory,
+                                       .fixed_seconds = given->run_seconds > 0,
+                                       .fixed_memory = given->run_memory};
+    struct run_options first = is_seed ? dry_run_limits(given) : profile_options(&replay->profile);
+    AUTO_SURVEY survey = {0};
+    if (!dry_run_survey(program, input, &first, replay->options->stop, &survey, error) ||
+        !dry_run_check_reading(program, &survey, error))
+        return false;
+    runner_open(&replay->runner, &replay->profile, replay->options->stop);
     struct outcome outcome = {0};
-    if (is_seed) {
-        verdict = check_seed(&replay->runner, input, "", given, &outcome, error);
-        if (verdict_halts(verdict))
-            return verdict;
-    }
+    enum fitness fitness;
+    if (is_seed && !dry_run_seed(&replay->runner, input, "", given, &outcome, &fitness, error))
+        return false;
     /* A new build may be slower or larger, as one with a sanitizer is. */
-    struct run_options *options = &replay->runner.options;
-    if (given->run_seconds == 0)
-        options->seconds = GREATER(options->seconds, outcome.seconds * LIMIT_FACTOR);
-    if (!given->run_memory)
-        options->memory = GREATER(options->memory, outcome.memory * LIMIT_FACTOR);
-    return check_denials(program, &survey, outcome.status != 0, error);
+    profile_raise_limits(&replay->profile, outcome.seconds * LIMIT_FACTOR,
+                         outcome.memory * LIMIT_FACTOR);
+    runner_refresh(&replay->runner);
+    return dry_run_check_denials(program, &survey, outcome.status != 0, error);
 }
 
 bool replay_open(struct replay *replay, const struct campaign_options *options,
@@ -126,7 +127,7 @@ bool replay_open(struct replay *replay, const struct campaign_options *options,
         input = (struct input){bytes.data, bytes.size, .extension = seed->extension};
     else if (!read_input(replay, first, &bytes, &input, error))
         return false;
-    return conclude(check_program(replay, &input, is_seed, error), error);
+    return check_program(replay, &input, is_seed, error) || halt(error);
 }
 
 void replay_close(struct replay *replay)
@@ -146,14 +147,10 @@ bool replay_entry(struct replay *replay, const struct entry *entry, struct findi
     if (!read_input(replay, entry, &bytes, &input, error))
         return false;
     unsigned rounds = entry->finding.crashes < entry->finding.tries ? 1 + REPLAY_ROUNDS : 1;
-    enum verdict verdict = VERDICT_FINE;
-    while (verdict == VERDICT_FINE && rounds--) {
-        finding_free(now);
-        verdict = triage_confirm(replay->runner.triage, &input, NULL, now, error);
-    }
-    if (verdict == VERDICT_FINE)
-        finding_free(now);
-    return verdict == VERDICT_FOUND || conclude(verdict, error);
+    while (!now->kind && rounds--)
+        if (!triage_confirm(replay->runner.triage, &input, NULL, now, error))
+            return halt(error);
+    return true;
 }
 
 bool replay_debug(struct replay *replay, const struct entry *entry, struct error *error)

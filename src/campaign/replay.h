@@ -2,7 +2,8 @@
 #pragma once
 
 #include "campaign/campaign.h"
-#include "campaign/runner.h"
+#include "campaign/programs.h"
+#include "fuzz/runner.h"
 
 /* It must not move while open. */
 struct replay {
@@ -11,6 +12,7 @@ struct replay {
     LIST(const struct entry *) chosen;
     struct settings settings;
     struct programs programs;
+    struct profile profile;
     struct runner runner;
 };
 

@@ -1,8 +1,9 @@
 /* The jobs that take one seed and keep no folder. */
+#include "base/limits.h"
+#include "calibrate/dry_run.h"
 #include "campaign/campaign.h"
-#include "campaign/dry_run.h"
-#include "campaign/seeds.h"
-#include "campaign/tunables.h"
+#include "campaign/programs.h"
+#include "campaign/seed_files.h"
 #include "sandbox/protection.h"
 #include "strategy/strategy.h"
 
@@ -20,15 +21,14 @@ bool campaign_analyze(const struct campaign_options *options, struct buffer *byt
 
     struct program *program = programs_traced(&programs);
     struct input seed = seed_input(seeds.items);
-    struct run_options limits = check_limits(&options->settings);
+    struct run_options limits = dry_run_limits(&options->settings);
     limits.seconds = LESSER(limits.seconds, analyst.options.tracing.seconds);
-    CLEANUP(survey_free) struct survey survey = {0};
-    enum verdict verdict = check_reading(program, &seed, &limits, options->stop, &survey, error);
-    if (verdict == VERDICT_CANCELLED)
-        return FAIL(error, "interrupted before the analysis began.");
-    if (verdict != VERDICT_FINE)
+    AUTO_SURVEY survey = {0};
+    if (!dry_run_survey(program, &seed, &limits, options->stop, &survey, error))
+        return error->cancelled && FAIL(error, "interrupted before the analysis began.");
+    if (!dry_run_check_reading(program, &survey, error))
         return false;
-    check_denials(program, &survey, false, error);
+    dry_run_check_denials(program, &survey, false, error);
     if (!analyst_measure(&analyst, program, &seed, result, error))
         return false;
     *bytes = seeds.items->bytes;

@@ -6,8 +6,10 @@
 #include <sys/random.h>
 
 #include "base/clock.h"
+#include "calibrate/startup.h"
 #include "campaign/cores.h"
-#include "campaign/tunables.h"
+#include "campaign/seed_files.h"
+#include "strategy/strategy.h"
 
 static const struct part *own_part(const struct record *record)
 {
@@ -23,12 +25,12 @@ static const char *kind_of(const struct settings *settings)
 }
 
 /* Runs are numbered within one stream of mutants, so a folder keeps to its own. */
-static bool check_same_stream(const struct campaign *job, const struct part *part,
+static bool check_same_stream(const struct campaign *campaign, const struct part *part,
                               struct error *error)
 {
-    const struct campaign_options *options = job->options;
-    const struct settings *stored = &job->record.settings;
-    if (strcmp(kind_of(stored), kind_of(&job->settings)) != 0)
+    const struct campaign_options *options = campaign->options;
+    const struct settings *stored = &campaign->record.settings;
+    if (strcmp(kind_of(stored), kind_of(&campaign->settings)) != 0)
         return FAIL(error,
                     "%s holds the results of \"symfuzz %s\".\nChoose another folder with -o.",
                     options->folder, kind_of(stored));
@@ -38,7 +40,7 @@ static bool check_same_stream(const struct campaign *job, const struct part *par
             "%s holds shard %" PRIu64 "/%" PRIu64 " of its campaign.\n"
             "Give the same --shard to resume it, or give each shard its own folder with -o.",
             options->folder, part->shard, part->shards);
-    if (options->rng_seed_given && stored->rng_seed != job->settings.rng_seed)
+    if (options->rng_seed_given && stored->rng_seed != campaign->settings.rng_seed)
         return FAIL(error,
                     "%s was started with --rng-seed %" PRIu64 ".\n"
                     "Leave the option out to resume it, or choose another folder with -o.",
@@ -46,186 +48,176 @@ static bool check_same_stream(const struct campaign *job, const struct part *par
     return true;
 }
 
-static bool resume(struct campaign *job, struct error *error)
+static bool resume(struct campaign *campaign, struct error *error)
 {
-    const struct settings *stored = &job->record.settings;
-    const struct part *part = own_part(&job->record);
-    if (part && !check_same_stream(job, part, error))
+    const struct settings *stored = &campaign->record.settings;
+    const struct part *part = own_part(&campaign->record);
+    if (part && !check_same_stream(campaign, part, error))
         return false;
-    bool same = settings_same_target(stored, &job->settings, error);
-    if (!same && !job->options->carry_over)
+    bool same = settings_same_target(stored, &campaign->settings, error);
+    if (!same && !campaign->options->carry_over)
         return FAIL(error,
                     "cannot resume %s: %s.\nAdd --carry-over to go on with its seeds and bugs, or "
                     "choose another folder with -o.",
-                    job->options->folder, error->text);
+                    campaign->options->folder, error->text);
     if (part) {
-        job->settings.rng_seed = stored->rng_seed;
-        settings_set(&job->settings.part, stored->part);
+        campaign->settings.rng_seed = stored->rng_seed;
+        settings_set(&campaign->settings.part, stored->part);
     }
     if (same) {
-        job->run_seconds = stored->run_seconds;
-        job->run_memory = stored->run_memory;
+        campaign->profile.seconds = stored->run_seconds;
+        campaign->profile.memory = stored->run_memory;
     }
-    size_t had = job->record.seeds.count;
-    seeds_adopt(&job->seeds, job->options->folder, &job->record);
+    size_t had = campaign->record.seeds.count;
+    seeds_adopt(&campaign->seeds, campaign->options->folder, &campaign->record);
     if (!same || !stored->analysis_digest ||
-        strcmp(stored->analysis_digest, job->analyst.digest) != 0)
-        LIST_EACH (seed, &job->seeds) {
+        strcmp(stored->analysis_digest, campaign->settings.analysis_digest) != 0)
+        LIST_EACH (seed, &campaign->seeds) {
             seed->record.analysis = SEED_NOT_ANALYSED;
             seed->record.mean_dependence = 0;
         }
-    job->unchanged = same && part && had == job->seeds.count;
+    campaign->unchanged = same && part && had == campaign->seeds.count;
     return true;
 }
 
-bool job_open(struct campaign *job, const struct settings *wanted, struct error *error)
+static void open_profile(struct campaign *campaign, const struct settings *wanted)
 {
-    const struct campaign_options *options = job->options;
-    if (!programs_init(&job->programs, wanted, options->analysis.plain_build, error))
+    struct profile *profile = &campaign->profile;
+    profile->name = "plain";
+    profile->program = &campaign->programs.program;
+    profile->fixed_seconds = wanted->run_seconds > 0;
+    profile->fixed_memory = wanted->run_memory;
+    if (profile->fixed_seconds)
+        profile->seconds = wanted->run_seconds;
+    if (profile->fixed_memory)
+        profile->memory = wanted->run_memory;
+    const char *asked = campaign->options->executor;
+    enum executor executor = 0;
+    while (executor < EXECUTOR_COUNT && (!asked || strcmp(asked, executor_names[executor]) != 0))
+        executor++;
+    profile->automatic = executor == EXECUTOR_COUNT;
+    profile_set_executor(profile, LESSER(executor, EXECUTOR_COUNT - 1));
+}
+
+bool campaign_open(struct campaign *campaign, const struct settings *wanted,
+                   const char *analysis_digest, struct error *error)
+{
+    const struct campaign_options *options = campaign->options;
+    struct programs *programs = &campaign->programs;
+    if (!programs_init(programs, wanted, options->analysis.plain_build, error))
         return false;
-    settings_copy(&job->settings, wanted);
-    settings_set(&job->settings.home, job->programs.program.home);
-    settings_set(&job->settings.program_digest, job->programs.digest);
-    settings_set(&job->settings.analysis_digest, job->analyst.digest);
-    if (!store_open(&job->store, options->folder, &job->record, error) ||
-        (job->record.settings.command.count && !resume(job, error)))
+    settings_copy(&campaign->settings, wanted);
+    settings_set(&campaign->settings.home, programs->program.home);
+    settings_set(&campaign->settings.program_digest, programs->digest);
+    settings_set(&campaign->settings.analysis_digest, analysis_digest);
+    if (!store_open(&campaign->store, options->folder, &campaign->record, error) ||
+        (campaign->record.settings.command.count && !resume(campaign, error)))
         return false;
 
-    if (wanted->run_seconds > 0)
-        job->run_seconds = wanted->run_seconds;
-    if (wanted->run_memory)
-        job->run_memory = wanted->run_memory;
-    job->workers = options->workers ? options->workers : cores_usable();
-    job->executor = EXECUTOR_COUNT - 1;
-    job->automatic = true;
-    for (enum executor executor = 0; options->executor && executor < EXECUTOR_COUNT; executor++)
-        if (!strcmp(options->executor, executor_names[executor])) {
-            job->executor = executor;
-            job->automatic = false;
-        }
+    open_profile(campaign, wanted);
+    campaign->workers = options->workers ? options->workers : cores_usable();
+    campaign->results = (struct results){&campaign->store, &campaign->record, &campaign->settings,
+                                         campaign->listener, .build = programs->digest};
+    results_open(&campaign->results, &campaign->record);
+    campaign->fuzzing =
+        (struct fuzzer_setup){.profile = &campaign->profile,
+                              .fixup = programs->fixup.path ? &programs->fixup : NULL,
+                              .budget = &campaign->budget,
+                              .results = &campaign->results,
+                              .seeds = &campaign->seeds};
     return true;
 }
 
 /* Parts get the same key just when they try the same mutants. */
-static void name_part(const struct campaign *job, struct part *part)
+static void name_part(const struct campaign *campaign, struct part *part)
 {
-    const struct settings *settings = &job->settings;
+    const struct settings *settings = &campaign->settings;
     AUTO_BUFFER stream = {0};
     buffer_printf(&stream, "%s %a %a %" PRIu64 " %" PRIu64 " %s", settings->strategy,
                   settings->ratio_low, settings->ratio_high, settings->rng_seed, part->shards,
                   settings->program_digest);
-    LIST_EACH (seed, &job->seeds)
+    LIST_EACH (seed, &campaign->seeds)
         buffer_printf(&stream, " %s", seed->record.digest);
     names_digest(part->family, stream.data, stream.size, "");
     names_digest(part->key, &part->shard, sizeof part->shard, part->family);
 }
 
-void job_open_stats(struct campaign *job, uint64_t run_budget)
+void campaign_take_part(struct campaign *campaign, uint64_t runs, double seconds)
 {
-    const struct campaign_options *options = job->options;
+    const struct campaign_options *options = campaign->options;
     struct part blank = {.shard = GREATER(options->shard, 1),
                          .shards = GREATER(options->shards, 1)};
-    const struct part *stored = own_part(&job->record);
+    const struct part *stored = own_part(&campaign->record);
     if (stored) {
         memcpy(blank.key, stored->key, sizeof blank.key);
         memcpy(blank.family, stored->family, sizeof blank.family);
     } else {
-        name_part(job, &blank);
-        settings_set(&job->settings.part, blank.key);
+        name_part(campaign, &blank);
+        settings_set(&campaign->settings.part, blank.key);
     }
-    job->first_index = blank.shard - 1;
-    job->stride = blank.shards;
-    struct progress budget = {.run_budget = run_budget,
-                              .time_budget = options->seconds > 0 ? options->seconds : INFINITY};
-    stats_open(&job->stats, &job->store, &job->record, job->programs.digest, &blank, &budget,
-               job->started);
+    struct progress limits = {.run_budget = runs, .time_budget = seconds > 0 ? seconds : INFINITY};
+    stats_turn_to(&campaign->results.stats, &campaign->results.crashes, &campaign->record, &blank,
+                  &limits, campaign->started);
 }
 
-static void write_settings(struct campaign *job)
+static void write_settings(struct campaign *campaign)
 {
-    settings_set(&job->settings.executor, executor_names[job->executor]);
-    job->settings.run_seconds = job->run_seconds;
-    job->settings.run_memory = job->run_memory;
-    settings_write(&job->settings, &job->store.database);
+    const struct profile *profile = &campaign->profile;
+    settings_set(&campaign->settings.executor, executor_names[profile->in_use]);
+    campaign->settings.run_seconds = profile->seconds;
+    campaign->settings.run_memory = profile->memory;
+    settings_write(&campaign->settings, &campaign->store.database);
 }
 
-bool job_begin(struct campaign *job, struct error *error)
+void campaign_save_settings(struct campaign *campaign)
 {
-    LIST_EACH (seed, &job->seeds)
-        if (!store_has_seed(&job->store, &seed->record) &&
-            !store_save_seed(&job->store, &seed->record, &seed->bytes, error))
+    const struct settings *settings = &campaign->settings;
+    const struct profile *profile = &campaign->profile;
+    if (strcmp(settings->executor, executor_names[profile->in_use]) != 0 ||
+        settings->run_seconds != profile->seconds || settings->run_memory != profile->memory)
+        write_settings(campaign);
+}
+
+bool campaign_begin(struct campaign *campaign, const struct input *sample, struct error *error)
+{
+    struct store *store = &campaign->store;
+    struct startup startup = {.profile = &campaign->profile,
+                              .fixup = &campaign->programs.fixup,
+                              .plain_build = &campaign->programs.plain_build,
+                              .seeds = &campaign->seeds,
+                              .given = &campaign->options->settings,
+                              .stop = campaign->options->stop,
+                              .workers = campaign->workers,
+                              .sample = sample};
+    if (!startup_check(&startup, error))
+        return false;
+    LIST_EACH (seed, &campaign->seeds)
+        if (!store_has_seed(store, &seed->record) &&
+            !store_save_seed(store, &seed->record, &seed->bytes, error))
             return false;
-    store_begin(&job->store);
-    write_settings(job);
-    LIST_EACH (seed, &job->seeds)
-        seed_record_write(&seed->record, &job->store.database);
-    return stats_commit(&job->stats, error);
+    store_begin(store);
+    write_settings(campaign);
+    LIST_EACH (seed, &campaign->seeds)
+        seed_record_write(&seed->record, &store->database);
+    return results_commit(&campaign->results, error);
 }
 
-void job_close(struct campaign *job)
+void campaign_close(struct campaign *campaign)
 {
-    turns_close(&job->turns);
-    expedition_close(&job->expedition);
-    stats_close(&job->stats);
-    store_close(&job->store);
-    record_free(&job->record);
-    settings_free(&job->settings);
-    seeds_free(&job->seeds);
-    analyst_free(&job->analyst);
-    programs_free(&job->programs);
+    results_close(&campaign->results);
+    store_close(&campaign->store);
+    record_free(&campaign->record);
+    settings_free(&campaign->settings);
+    seeds_free(&campaign->seeds);
+    programs_free(&campaign->programs);
 }
 
-struct run_options job_run_options(struct campaign *job)
+enum campaign_end campaign_halted(const struct error *error)
 {
-    return (struct run_options){
-        .executor = job->executor, .seconds = job->run_seconds, .memory = job->run_memory};
+    return error->cancelled ? CAMPAIGN_DONE : CAMPAIGN_FAILED;
 }
 
-double job_short_limit(struct campaign *job, double cost)
-{
-    /* Costs were measured on the first executor, and say little about a slower one. */
-    if (job->exact || job->executor != job->first_executor)
-        return job->run_seconds;
-    return fmin(job->run_seconds, fmax(LEAST_SHORT_LIMIT, cost * LIMIT_FACTOR));
-}
-
-void job_raise_limits(struct campaign *job, double seconds, size_t memory)
-{
-    const struct settings *given = &job->options->settings;
-    double old_seconds = job->run_seconds;
-    while (given->run_seconds == 0 && old_seconds < seconds &&
-           !atomic_compare_exchange_weak(&job->run_seconds, &old_seconds, seconds))
-        ;
-    size_t old_memory = job->run_memory;
-    while (!given->run_memory && old_memory < memory &&
-           !atomic_compare_exchange_weak(&job->run_memory, &old_memory, memory))
-        ;
-}
-
-void job_drop_executor(struct campaign *job, enum executor from, const char *reason)
-{
-    if (atomic_compare_exchange_strong(&job->executor, &from, from - 1))
-        notice("going on with the %s executor in place of %s: %s", executor_names[from - 1],
-               executor_names[from], reason);
-}
-
-bool job_commit(struct campaign *job, struct error *error)
-{
-    const struct settings *settings = &job->settings;
-    stats_lock_store(&job->stats);
-    store_begin(&job->store);
-    if (strcmp(settings->executor, executor_names[job->executor]) != 0 ||
-        settings->run_seconds != job->run_seconds || settings->run_memory != job->run_memory)
-        write_settings(job);
-    turns_write(&job->turns, &job->seeds, &job->store.database);
-    expedition_write(&job->expedition, job->stats.part.key, &job->store.database);
-    stats_note_coverage(&job->stats, job->expedition.coverage.seen);
-    bool saved = stats_commit(&job->stats, error);
-    stats_unlock_store(&job->stats);
-    return saved;
-}
-
-uint64_t job_random_seed(void)
+uint64_t campaign_random_seed(void)
 {
     uint64_t seed;
     if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) != sizeof seed)

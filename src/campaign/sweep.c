@@ -6,11 +6,8 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "campaign/fuzz.h"
 #include "campaign/loop.h"
-#include "campaign/minimizer.h"
-#include "campaign/seed.h"
-#include "campaign/startup.h"
+#include "campaign/seed_files.h"
 #include "model/model.h"
 
 struct parts {
@@ -48,96 +45,101 @@ static double ratio_at(const struct campaign_options *options, uint64_t step)
 }
 
 /* Shards take the ratios in turn. The analysed one comes after the steps. */
-static void list_points(const struct campaign *job, struct parts *points)
+static void list_points(const struct campaign *campaign, struct parts *points)
 {
-    const struct part *base = &job->stats.part;
-    const struct seed_record *seed = &job->seeds.items->record;
-    uint64_t steps = job->options->steps, count = steps + (seed->mean_dependence > 0);
+    const struct part *base = &campaign->results.stats.part;
+    const struct seed_record *seed = &campaign->seeds.items->record;
+    uint64_t steps = campaign->options->steps, count = steps + (seed->mean_dependence > 0);
     for (uint64_t step = base->shard - 1; step < count; step += base->shards) {
         struct part *point = LIST_APPEND(points);
         *point =
             (struct part){.shard = base->shard, .shards = base->shards, .analysed = step == steps};
         point->ratio = point->analysed ? model_ratio(seed->size * 8, seed->mean_dependence)
-                                       : ratio_at(job->options, step);
+                                       : ratio_at(campaign->options, step);
         memcpy(point->family, base->family, sizeof point->family);
-        AUTO_FREE char *name = text_format("%a %d %" PRIu64 " %s", point->ratio, point->analysed,
-                                           job->settings.rng_seed, job->settings.program_digest);
+        AUTO_FREE char *name =
+            text_format("%a %d %" PRIu64 " %s", point->ratio, point->analysed,
+                        campaign->settings.rng_seed, campaign->settings.program_digest);
         names_digest(point->key, name, strlen(name), seed->digest);
     }
 }
 
 /* Ratios not yet begun are stored too, so that a report can tell that the sweep is unfinished. */
-static bool store_points(struct campaign *job, const struct parts *points, struct error *error)
+static bool store_points(struct campaign *campaign, const struct parts *points, struct error *error)
 {
-    store_begin(&job->store);
+    store_begin(&campaign->store);
     LIST_EACH (point, points)
-        if (!record_find_part(&job->record, point->key))
-            part_write(point, &job->store.database);
-    return store_commit(&job->store, error);
+        if (!record_find_part(&campaign->record, point->key))
+            part_write(point, &campaign->store.database);
+    return store_commit(&campaign->store, error);
 }
 
-static enum verdict prepare(struct worker *worker, struct error *error)
+static bool prepare_seed(struct fuzzer *fuzzer, void *shared, struct error *error)
 {
-    return prepare_seed(worker->job, &worker->job->plan, &worker->runner, 0, error);
+    struct search *search = shared;
+    return calibration_await(&search->calibration, fuzzer, &search->plan, 0, error);
 }
 
-static bool run_point(struct campaign *job, const struct part *point, struct error *error)
+static void turn_to(struct campaign *campaign, const struct part *part, uint64_t runs,
+                    double seconds)
 {
-    const struct campaign_options *options = job->options;
-    struct progress budget = {.run_budget = options->runs ? options->runs : UINT64_MAX,
-                              .time_budget = options->seconds > 0 ? options->seconds : INFINITY};
-    stats_turn_to(&job->stats, &job->record, point, &budget);
-    if (stats_finished(&job->stats))
-        return true;
-    job->plan.asked = (struct ratios){point->ratio, point->ratio};
-    bool ran = workers_run(job, fuzzer_run, NULL, error);
-    /* The end of one ratio's time is not the end of the sweep. */
-    if (ran && clock_now() >= job->hard_end)
-        *options->stop = false;
-    return ran;
+    struct progress limits = {.run_budget = runs, .time_budget = seconds > 0 ? seconds : INFINITY};
+    stats_turn_to(&campaign->results.stats, &campaign->results.crashes, &campaign->record, part,
+                  &limits, clock_now());
 }
 
-static bool run_points(struct campaign *job, const struct parts *points, struct error *error)
+static bool run_point(struct campaign *campaign, struct search *search, const struct part *point,
+                      struct error *error)
 {
+    const struct campaign_options *options = campaign->options;
+    turn_to(campaign, point, options->runs ? options->runs : UINT64_MAX, options->seconds);
+    search->plan.asked = (struct ratios){point->ratio, point->ratio};
+    struct worker_task task = loop_task(search);
+    return stats_finished(&campaign->results.stats) || workers_run(campaign, &task, error);
+}
+
+static bool run_points(struct campaign *campaign, struct search *search, const struct parts *points,
+                       struct error *error)
+{
+    const struct part *own = &campaign->results.stats.part;
+    struct part base = {.shard = own->shard, .shards = own->shards};
+    memcpy(base.key, own->key, sizeof base.key);
+    memcpy(base.family, own->family, sizeof base.family);
     /* Minimizing would take time from whichever ratio came first, so it waits to the end. */
-    struct part base = {.shard = job->stats.part.shard, .shards = job->stats.part.shards};
-    memcpy(base.key, job->stats.part.key, sizeof base.key);
-    memcpy(base.family, job->stats.part.family, sizeof base.family);
-    job->minimize_later = true;
+    search->minimize_later = true;
     LIST_EACH (point, points)
-        if (!*job->options->stop && !run_point(job, point, error))
+        if (!*campaign->options->stop && !run_point(campaign, search, point, error))
             return false;
-    if (*job->options->stop || !job->stats.unminimized.count)
+    if (*campaign->options->stop || !campaign->results.unminimized.waiting.count)
         return true;
-    stats_turn_to(&job->stats, &job->record, &base, &(struct progress){.time_budget = INFINITY});
-    return workers_run(job, minimizer_finish, NULL, error);
+    turn_to(campaign, &base, 0, 0);
+    return workers_run(campaign, &task_minimize, error);
 }
 
-bool campaign_sweep(const struct campaign_options *options, const struct listener *listener,
-                    struct error *error)
+enum campaign_end campaign_sweep(const struct campaign_options *options,
+                                 const struct listener *listener, struct error *error)
 {
-    AUTO_JOB job = {.options = options, .listener = listener, .started = clock_now()};
-    job.plan.strategy = &strategy_sweep;
-    if (!seeds_load_one(&job.seeds, &options->inputs, error) ||
-        !fuzz_open(&job, ANALYZE_TIME, error))
-        return false;
-    if (job.seeds.count > 1)
-        return FAIL(error, "%s holds a sweep of another seed.\nChoose another folder with -o.",
-                    options->folder);
+    AUTO_CAMPAIGN campaign = {options, listener, .started = clock_now()};
+    AUTO_SEARCH search = {.plan.strategy = &strategy_sweep, .stride = 1};
+    if (!seeds_load_one(&campaign.seeds, &options->inputs, error) ||
+        !search_open(&search, &campaign, ANALYZE_TIME, error))
+        return CAMPAIGN_FAILED;
+    if (campaign.seeds.count > 1) {
+        error_format(error, "%s holds a sweep of another seed.\nChoose another folder with -o.",
+                     options->folder);
+        return CAMPAIGN_FAILED;
+    }
     /* The folder's own part has no runs. It takes the time of the analysis. */
-    job_open_stats(&job, 0);
-    job.stats.progress.time_budget = INFINITY;
-    job.stride = 1;
-    job.first_index = 0;
-    enum verdict verdict = startup_check(&job, NULL, error);
-    if (verdict != VERDICT_FINE)
-        return verdict == VERDICT_CANCELLED;
-    if (!job_begin(&job, error) || !workers_run(&job, prepare, NULL, error))
-        return false;
-
+    campaign_take_part(&campaign, 0, 0);
+    if (!campaign_begin(&campaign, NULL, error) ||
+        !workers_run(&campaign, &(struct worker_task){prepare_seed, .shared = &search}, error))
+        return campaign_halted(error);
+    if (search.calibration.exhausted)
+        return search_give_up(&campaign, error);
     struct parts points = {0};
-    list_points(&job, &points);
-    bool done = store_points(&job, &points, error) && run_points(&job, &points, error);
+    list_points(&campaign, &points);
+    bool done =
+        store_points(&campaign, &points, error) && run_points(&campaign, &search, &points, error);
     free(points.items);
-    return done;
+    return done ? CAMPAIGN_DONE : CAMPAIGN_FAILED;
 }

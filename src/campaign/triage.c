@@ -4,16 +4,16 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "campaign/crashes.h"
 #include "campaign/inputs.h"
-#include "campaign/minimizer.h"
-#include "campaign/startup.h"
-#include "campaign/tunables.h"
+#include "campaign/seed_files.h"
+#include "campaign/workers.h"
+#include "fuzz/minimizer.h"
 
 struct file_list {
     struct words paths;
     struct table judged; /* in earlier invocations, by digest */
     const struct seed *seed;
+    bool minimize;
     atomic_size_t next;
 };
 
@@ -26,48 +26,42 @@ static struct input as_input(const struct file_list *files, const char *path,
                           .extension = *extension ? extension : names_extension(path)};
 }
 
-static enum verdict judge_file(struct worker *worker, const char *path, struct error *error)
+static bool judge_file(struct fuzzer *fuzzer, const struct file_list *files, const char *path,
+                       struct error *error)
 {
-    const struct file_list *files = worker->shared;
     AUTO_BUFFER bytes = {0};
     if (!file_read(path, "the file", MAX_SEED_SIZE, &bytes, error))
-        return VERDICT_FAILED;
+        return false;
     AUTO_FREE char *name = text_printable(path);
     struct judged_file file = {.name = name};
     names_digest(file.digest, bytes.data, bytes.size, path);
     if (table_find(&files->judged, table_key(file.digest)))
-        return VERDICT_FINE;
+        return true;
 
-    struct runner *runner = &worker->runner;
-    struct testcase testcase = {as_input(files, path, &bytes), files->seed, name};
-    struct outcome outcome;
-    enum verdict verdict = runner_try(runner, &testcase.input, runner->options.executor,
-                                      runner->options.seconds, &outcome, error);
-    if (verdict_halts(verdict))
-        return verdict;
-    worker->work.file = &file;
-    verdict = finds_count(worker, &testcase, outcome.found ? &outcome.identity : NULL, error);
-    file.harmless = verdict == VERDICT_FINE;
-    if (!verdict_halts(verdict))
-        stats_settle(&worker->job->stats, &worker->work);
-    worker->work.file = NULL;
-    return verdict;
+    struct input input = as_input(files, path, &bytes);
+    struct evaluation evaluation = {ORIGIN_TRIAGE,      &input, &files->seed, 1, .source = name,
+                                    .expect_harm = true};
+    fuzzer->crashes.work.file = &file;
+    bool judged = fuzzer_evaluate(fuzzer, &evaluation, error);
+    file.harmless = !evaluation.harmful;
+    if (judged)
+        crashes_settle(&fuzzer->crashes);
+    fuzzer->crashes.work.file = NULL;
+    return judged;
 }
 
-static enum verdict sift(struct worker *worker, struct error *error)
+static bool judge_files(struct fuzzer *fuzzer, void *shared, struct error *error)
 {
-    struct file_list *files = worker->shared;
-    for (size_t i; (i = files->next++) < files->paths.count;) {
-        enum verdict verdict = judge_file(worker, files->paths.items[i], error);
-        if (verdict_halts(verdict))
-            return verdict;
-    }
-    return worker->job->options->no_minimize ? VERDICT_FINE : minimizer_finish(worker, error);
+    struct file_list *files = shared;
+    for (size_t i; (i = files->next++) < files->paths.count;)
+        if (!judge_file(fuzzer, files, files->paths.items[i], error))
+            return false;
+    return !files->minimize || minimizer_finish(&(struct minimizer){.fuzzer = fuzzer}, error);
 }
 
-static bool open_campaign(struct campaign *job, struct file_list *files, struct error *error)
+static bool open_campaign(struct campaign *campaign, struct file_list *files, struct error *error)
 {
-    const struct campaign_options *options = job->options;
+    const struct campaign_options *options = campaign->options;
     if (!inputs_collect(&options->inputs, "input", true, &files->paths, error))
         return false;
     if (!files->paths.count)
@@ -79,27 +73,28 @@ static bool open_campaign(struct campaign *job, struct file_list *files, struct 
     if (options->seed) {
         AUTO_WORDS paths = {0};
         words_add(&paths, options->seed);
-        if (!seeds_load_one(&job->seeds, &paths, error))
+        if (!seeds_load_one(&campaign->seeds, &paths, error))
             return false;
-        memcpy(digest, job->seeds.items[0].record.digest, sizeof digest);
+        memcpy(digest, campaign->seeds.items[0].record.digest, sizeof digest);
     }
     CLEANUP(settings_free) struct settings wanted;
     settings_copy(&wanted, &options->settings);
     settings_set(&wanted.strategy, STRATEGY_TRIAGE);
-    wanted.rng_seed = job_random_seed(); /* it tells this folder's part from others in a merge */
-    if (!job_open(job, &wanted, error))
+    wanted.rng_seed =
+        campaign_random_seed(); /* it tells this folder's part from others in a merge */
+    if (!campaign_open(campaign, &wanted, "", error))
         return false;
-    files->seed = seeds_find(&job->seeds, digest);
+    files->seed = seeds_find(&campaign->seeds, digest);
     /* What was harmless to another build may not be to this one. */
-    LIST_EACH (file, &job->record.files)
-        if (job->unchanged || !file->harmless)
+    LIST_EACH (file, &campaign->record.files)
+        if (campaign->unchanged || !file->harmless)
             table_keep(&files->judged, table_key(file->digest), file);
-    job->exact = true;
-    job_open_stats(job, UINT64_MAX);
+    campaign->budget.exact = true;
+    campaign_take_part(campaign, UINT64_MAX, 0);
     return true;
 }
 
-static bool run_campaign(struct campaign *job, struct file_list *files, struct error *error)
+static bool run_campaign(struct campaign *campaign, struct file_list *files, struct error *error)
 {
     AUTO_BUFFER bytes = {0};
     const char *path = "";
@@ -107,19 +102,17 @@ static bool run_campaign(struct campaign *job, struct file_list *files, struct e
         if (!file_read(path = files->paths.items[i], "the file", MAX_SEED_SIZE, &bytes, error))
             return false;
     struct input sample = as_input(files, path, &bytes);
-    enum verdict verdict = startup_check(job, &sample, error);
-    if (verdict != VERDICT_FINE)
-        return verdict == VERDICT_CANCELLED;
-    return job_begin(job, error) && workers_run(job, sift, files, error);
+    return campaign_begin(campaign, &sample, error) &&
+           workers_run(campaign, &(struct worker_task){judge_files, .shared = files}, error);
 }
 
-bool campaign_triage(const struct campaign_options *options, const struct listener *listener,
-                     struct error *error)
+enum campaign_end campaign_triage(const struct campaign_options *options,
+                                  const struct listener *listener, struct error *error)
 {
-    AUTO_JOB job = {.options = options, .listener = listener, .started = clock_now()};
-    struct file_list files = {0};
-    bool done = open_campaign(&job, &files, error) && run_campaign(&job, &files, error);
+    AUTO_CAMPAIGN campaign = {options, listener, .started = clock_now()};
+    struct file_list files = {.minimize = !options->no_minimize};
+    bool done = open_campaign(&campaign, &files, error) && run_campaign(&campaign, &files, error);
     words_free(&files.paths);
     table_free(&files.judged);
-    return done;
+    return done ? CAMPAIGN_DONE : campaign_halted(error);
 }

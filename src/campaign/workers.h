@@ -1,40 +1,21 @@
-/* The worker threads of a job, and the thread that watches the clock for them. */
+/* The worker threads of a campaign, and the thread that watches the clock for them. */
 #pragma once
 
 #include "campaign/state.h"
 
-/* What one worker knows of an identity that its runs have shown. */
-struct sighting {
-    struct crash_record *tally; /* what it counts as, once that is settled */
-    uint64_t hits;              /* that were counted to it with no need to confirm */
-    uint64_t misses;            /* times that it was met and not confirmed */
-    uint64_t strays;            /* times that it was put down to a smashed stack */
-    bool always_strays;         /* so it need not be confirmed again to be put down to that */
-    struct crash_record *candidate;
-    unsigned agreements; /* confirmations running that gave the candidate */
+/* A commit waits for the disk, so it is rare; a kill loses this much. */
+#define COMMIT_INTERVAL 1.0
 
-    /* For runs that the short limit stopped here. */
-    const struct seed *waiting_seed; /* NULL unless an input waits for a second chance */
-    struct buffer waiting_input;
-    unsigned chances;
+struct worker_task {
+    bool (*run)(struct fuzzer *fuzzer, void *shared, struct error *error);
+    /* Adds to each commit. It may be NULL. */
+    void (*save)(void *shared, struct results *results);
+    void *shared;
 };
 
-struct worker {
-    struct campaign *job;
-    void *shared; /* what workers_run was given */
-    struct runner runner;
-    struct work work;
-    struct table by_id;
-    LIST(struct sighting *) places;
-    double started, minimizing_time;
-    uint64_t new_bugs;
-    double rarity; /* summed over hits of known bugs; see auto_rarity */
-};
+/* Runs the task on each worker, commits as they go, and stops them when the time is up or the user
+ * says so. If one fails, all stop. Being stopped is no failure. */
+bool workers_run(struct campaign *campaign, const struct worker_task *task, struct error *error);
 
-/* Runs `body` on each of the job's workers, commits as they go, and stops them when the time is
- * up. If one fails, all stop. */
-bool workers_run(struct campaign *job,
-                 enum verdict (*body)(struct worker *worker, struct error *error), void *shared,
-                 struct error *error);
-
-struct sighting *worker_place(struct worker *worker, const struct identity *identity);
+/* Minimizes the crashes that wait for it. */
+extern const struct worker_task task_minimize;

@@ -29,7 +29,7 @@ struct arguments {
     struct words sbatch;
     const char *known;
     uint64_t slurm, flips, index;
-    bool json, sarif, html, wait, gdb, help;
+    bool json, sarif, html, wait, gdb, verbose, help;
 };
 
 struct command {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "campaign/tunables.h"
+#include "campaign/workers.h"
 #include "cli/interrupt.h"
 #include "report/dashboard.h"
 #include "report/describe.h"
@@ -111,10 +111,17 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
                               .step = isatty(STDERR_FILENO) ? TERMINAL_STEP : LOG_STEP};
     struct listener listener = {describe_entry, announce, show_progress, &display};
     arguments->campaign.stop = interrupt_catch();
-    if (!job(&arguments->campaign, &listener, error))
+    enum campaign_end end = job(&arguments->campaign, &listener, error);
+    if (end == CAMPAIGN_FAILED)
         return STATUS_FAILED;
+    if (end == CAMPAIGN_NO_SEEDS)
+        notice("%s", error->text);
     enum status status = live_report(arguments->campaign.folder, &known,
                                      LIVE_SAVE | (arguments->json ? LIVE_JSON : 0), error);
+    if (end == CAMPAIGN_NO_SEEDS && status == STATUS_CLEAN) {
+        error_format(error, "the seeds' bugs are all known, and nothing else was tested.");
+        return STATUS_FAILED;
+    }
     if (status != STATUS_FAILED || display.started || !*arguments->campaign.stop)
         return status;
     error_format(error, "stopped during start-up, before anything was tested.");

@@ -4,8 +4,8 @@
 #include "cli/command.h"
 #include "report/known.h"
 
-typedef bool live_job(const struct campaign_options *options, const struct listener *listener,
-                      struct error *error);
+typedef enum campaign_end live_job(const struct campaign_options *options,
+                                   const struct listener *listener, struct error *error);
 
 enum status live_run(live_job *job, struct arguments *arguments, struct error *error);
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/log.h"
 #include "cli/parse.h"
 #include "cli/suggest.h"
 
@@ -55,6 +56,7 @@ static enum status dispatch(char **words, struct error *error)
     CLEANUP(arguments_free) struct arguments arguments = {0};
     if (!command || !parse_arguments(command, words + 1, &arguments, error))
         return STATUS_FAILED;
+    log_set_verbose(arguments.verbose);
     if (!arguments.help)
         return command->run(&arguments, error);
     parse_print_help(command);

@@ -98,6 +98,8 @@ const struct option options[] = {
     {"--sarif", REPORT, NULL, value_switch, ARGUMENT(sarif),
      "print SARIF 2.1.0, for a code-scanning service"},
     {"--html", ANALYZE | REPORT, NULL, value_switch, ARGUMENT(html), "print a page for a browser"},
+    {"--verbose", RUNNING, NULL, value_switch, ARGUMENT(verbose),
+     "log each decision and fallback, with its reason"},
     {"--help", ~0U, NULL, value_switch, ARGUMENT(help), "print this page"},
     {0},
 };

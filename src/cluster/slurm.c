@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "campaign/programs.h"
-#include "campaign/seeds.h"
+#include "campaign/seed_files.h"
 #include "cluster/slurm_client.h"
 #include "cluster/slurm_script.h"
 #include "store/store.h"

@@ -52,7 +52,7 @@ char *slurm_shard_script(const struct slurm_request *request)
     const struct settings *settings = &request->campaign->settings;
     const struct strategy *strategy = strategy_choose(
         settings->strategy, (struct ratios){settings->ratio_low, settings->ratio_high});
-    if (strategy && strategy->explores && !request->campaign->sync)
+    if (strategy && strategy->keep && !request->campaign->sync)
         buffer_printf(&script, "options+=(--sync \"$shards/sync\")\n");
     buffer_printf(&script, "shard=$SLURM_ARRAY_TASK_ID\n"
                            "# When Slurm ends the job, wait while symfuzz saves its work.\n"

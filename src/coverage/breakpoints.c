@@ -7,18 +7,25 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "process/maps.h"
 #include "process/tracee.h"
 
-/* A breakpoint that only crashes and hangs hit is given up after this many of them. */
-#define BREAKPOINT_MISSES 16
+/* A block that only crashes and hangs hit keeps its breakpoint, so that a clean run can still find
+ * it. That slows each of them. When such misses take more than this share of the time, and this
+ * much in advance, breakpoints with this many are suspended until the time has been made up. */
+#define MISS_SHARE 0.01
+#define MISS_ADVANCE 0.05
+#define MISSES_TO_SUSPEND 16
 /* What hitting a breakpoint adds to the program's own processor time, with room to spare. */
 #define BREAKPOINT_COST 20e-6
 
 enum {
     INT3 = 0xcc,
     PAGE = 4096,
+    SUSPENDED = UINT8_MAX, /* in place of a count of misses */
     /* Within a branch's reach, and out of the way of mappings, the heap and the agent's detours. */
     LANDING_DISTANCE = 0x50000000
 };
@@ -81,11 +88,7 @@ static struct armed_module *module_of(const struct breakpoints *breakpoints,
 
 static bool is_watched(const struct breakpoints *breakpoints, struct hit hit)
 {
-    const struct run_options *options = breakpoints->options;
-    for (size_t i = 0; options && i < options->watched_count; i++)
-        if (options->watched[i].module == hit.module && options->watched[i].block == hit.block)
-            return true;
-    return false;
+    return hits_contain(breakpoints->request.watched, breakpoints->request.watched_count, hit);
 }
 
 /* `at` is NULL unless `pid` is the fork server. */
@@ -113,7 +116,7 @@ static void set_in_module(struct breakpoints *breakpoints, pid_t pid, const stru
     module->bias = bias;
     module->is_mapped = true;
     for (uint32_t i = 0; i < blocks->count; i++) {
-        if ((covered->seen[i] || module->misses[i] == BREAKPOINT_MISSES) &&
+        if ((covered->seen[i] || module->misses[i] == SUSPENDED) &&
             !is_watched(breakpoints, (struct hit){covered, i}))
             continue;
         struct patch patch = patch_of(module, i);
@@ -153,7 +156,8 @@ static void set_in_process(struct breakpoints *breakpoints, pid_t pid, const cpu
 void breakpoints_set(struct breakpoints *breakpoints, struct coverage *coverage, pid_t server,
                      const cpu_registers *at)
 {
-    *breakpoints = (struct breakpoints){.coverage = coverage, .server = server};
+    *breakpoints =
+        (struct breakpoints){.coverage = coverage, .server = server, .allowance = MISS_ADVANCE};
     set_in_process(breakpoints, server, at);
 }
 
@@ -163,24 +167,83 @@ void breakpoints_free(struct breakpoints *breakpoints)
         free(module->misses);
     free(breakpoints->modules.items);
     free(breakpoints->hits.items);
+    free(breakpoints->suspended.items);
+}
+
+/* A library that runs load for themselves gets its breakpoints anew each time. */
+static void switch_block(const struct breakpoints *breakpoints, pid_t pid, struct hit hit, bool arm)
+{
+    const struct armed_module *module = module_of(breakpoints, hit.module);
+    if (module && !module->is_late)
+        switch_breakpoint(pid, patch_of(module, hit.block), arm);
 }
 
 static void switch_watched(const struct breakpoints *breakpoints, pid_t copy, bool arm)
 {
-    for (size_t i = 0; i < breakpoints->options->watched_count; i++) {
-        struct hit watched = breakpoints->options->watched[i];
-        const struct armed_module *module = module_of(breakpoints, watched.module);
-        if (module && !module->is_late)
-            switch_breakpoint(copy ? copy : breakpoints->server, patch_of(module, watched.block),
-                              arm);
+    for (size_t i = 0; i < breakpoints->request.watched_count; i++)
+        switch_block(breakpoints, copy ? copy : breakpoints->server,
+                     breakpoints->request.watched[i], arm);
+}
+
+static void switch_everywhere(const struct breakpoints *breakpoints, pid_t copy, struct hit hit,
+                              bool arm)
+{
+    switch_block(breakpoints, breakpoints->server, hit, arm);
+    switch_block(breakpoints, copy, hit, arm);
+}
+
+static void settle_hit(struct breakpoints *breakpoints, pid_t copy, struct hit hit)
+{
+    uint8_t *misses = &module_of(breakpoints, hit.module)->misses[hit.block];
+    if (hit.module->seen[hit.block] || *misses == SUSPENDED) {
+        switch_everywhere(breakpoints, copy, hit, false);
+        return;
     }
+    breakpoints->allowance -= BREAKPOINT_COST;
+    if (*misses < MISSES_TO_SUSPEND)
+        ++*misses;
+    if (*misses < MISSES_TO_SUSPEND || breakpoints->allowance >= 0) {
+        switch_block(breakpoints, copy, hit, true);
+        return;
+    }
+    *misses = SUSPENDED;
+    *LIST_APPEND(&breakpoints->suspended) = hit;
+    switch_everywhere(breakpoints, copy, hit, false);
+}
+
+static void resume_suspended(struct breakpoints *breakpoints, pid_t copy)
+{
+    log_decision("%zu breakpoints that only crashes and hangs hit are set again, after a pause to "
+                 "save time.",
+                 breakpoints->suspended.count);
+    LIST_EACH (hit, &breakpoints->suspended) {
+        module_of(breakpoints, hit->module)->misses[hit->block] = MISSES_TO_SUSPEND;
+        switch_everywhere(breakpoints, copy, *hit, !hit->module->seen[hit->block]);
+        breakpoints->allowance -= BREAKPOINT_COST;
+    }
+    breakpoints->suspended.count = 0;
+}
+
+static void settle_last_run(struct breakpoints *breakpoints, pid_t copy)
+{
+    double now = clock_now();
+    breakpoints->allowance =
+        LESSER(MISS_ADVANCE, breakpoints->allowance + (now - breakpoints->allowed_at) * MISS_SHARE);
+    breakpoints->allowed_at = now;
+    LIST_EACH (hit, &breakpoints->hits)
+        settle_hit(breakpoints, copy, *hit);
+    breakpoints->hits.count = 0;
+    if (breakpoints->suspended.count &&
+        (breakpoints->request.thorough || breakpoints->allowance > MISS_ADVANCE / 4))
+        resume_suspended(breakpoints, copy);
 }
 
 void breakpoints_begin_run(struct breakpoints *breakpoints, pid_t copy,
-                           const struct run_options *options)
+                           const struct coverage_request *request)
 {
-    breakpoints->options = options;
-    breakpoints->hits.count = 0;
+    breakpoints->request = *request;
+    if (breakpoints->hits.count || breakpoints->suspended.count)
+        settle_last_run(breakpoints, copy);
     breakpoints_next_run(breakpoints);
     switch_watched(breakpoints, copy, true);
 }
@@ -192,28 +255,9 @@ void breakpoints_next_run(struct breakpoints *breakpoints)
         module->is_mapped = !module->is_late;
 }
 
-void breakpoints_end_run(struct breakpoints *breakpoints, pid_t copy, struct run *run)
+void breakpoints_end_run(struct breakpoints *breakpoints, pid_t copy)
 {
-    bool useful = run && run->end == RUN_EXITED && !breakpoints->options->watched_count;
-    size_t kept = 0;
-    LIST_EACH (hit, &breakpoints->hits) {
-        struct armed_module *module = module_of(breakpoints, hit->module);
-        uint8_t *misses = &module->misses[hit->block];
-        if (*misses < BREAKPOINT_MISSES)
-            ++*misses;
-        /* What only crashes reach must not slow each of them for ever. */
-        bool spent = useful || hit->module->seen[hit->block] || *misses == BREAKPOINT_MISSES;
-        if (!module->is_late)
-            switch_breakpoint(spent ? breakpoints->server : copy, patch_of(module, hit->block),
-                              !spent);
-        if (useful ? coverage_mark(breakpoints->coverage, *hit) : is_watched(breakpoints, *hit))
-            breakpoints->hits.items[kept++] = *hit;
-    }
     switch_watched(breakpoints, copy, false);
-    if (run) {
-        run->hits = breakpoints->hits.items;
-        run->hit_count = kept;
-    }
 }
 
 static int against_block(const void *key, const void *item)

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "coverage/coverage.h"
-#include "exec/target.h"
 #include "process/x86_64.h"
 
 struct armed_module {
@@ -15,7 +14,7 @@ struct armed_module {
     uint64_t landing; /* an int3 for each block, or 0 if edges have none */
     bool is_late;     /* the fork server lacks it */
     bool is_mapped;   /* in this run */
-    uint8_t *misses;  /* for each block: times reached by runs that were of no use */
+    uint8_t *misses;  /* for each block: times hit without becoming seen */
 };
 
 /* There are none when zeroed. */
@@ -24,9 +23,11 @@ struct breakpoints {
     pid_t server;
     LIST(struct armed_module) modules;
     uint64_t loader_hook; /* an empty function that the loader calls after each change, or 0 */
-    const struct run_options *options; /* of this run */
-    double delay;                      /* that breakpoints have added to this run */
-    LIST(struct hit) hits;             /* in this run */
+    struct coverage_request request; /* of this run */
+    double delay;                    /* that breakpoints have added to this run */
+    LIST(struct hit) hits;           /* in this run */
+    LIST(struct hit) suspended;
+    double allowance, allowed_at; /* the time that misses may still take, and as of when */
 };
 
 /* `at` is as for cpu_call. */
@@ -36,13 +37,14 @@ void breakpoints_free(struct breakpoints *breakpoints);
 
 /* In these, `copy` is a stopped copy of the fork server that will run again, or 0. */
 
-/* Sets the breakpoints of the run's watched. */
+/* Takes out for good what the last run hit and has since been marked as seen, puts the rest back,
+ * and sets those that the request watches. */
 void breakpoints_begin_run(struct breakpoints *breakpoints, pid_t copy,
-                           const struct run_options *options);
+                           const struct coverage_request *request);
 /* For a copy that has gone on to its next run by itself, having hit no breakpoint. */
 void breakpoints_next_run(struct breakpoints *breakpoints);
-/* Fills in what the run reached. What a run that did not exit reached is left to be found again. */
-void breakpoints_end_run(struct breakpoints *breakpoints, pid_t copy, struct run *run);
+/* `hits` then lists what the run hit, until the next one begins. */
+void breakpoints_end_run(struct breakpoints *breakpoints, pid_t copy);
 
 /* For a thread stopped by SIGTRAP. If it is at a breakpoint, removes that and lets the thread go on
  * as if it had never been there. */

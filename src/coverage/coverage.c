@@ -74,6 +74,14 @@ bool coverage_mark(struct coverage *coverage, struct hit hit)
     return first;
 }
 
+bool hits_contain(const struct hit *hits, size_t count, struct hit hit)
+{
+    for (size_t i = 0; i < count; i++)
+        if (hits[i].module == hit.module && hits[i].block == hit.block)
+            return true;
+    return false;
+}
+
 void coverage_free(struct coverage *coverage)
 {
     LIST_EACH (slot, &coverage->modules) {

@@ -30,10 +30,18 @@ struct hit {
     uint32_t block;
 };
 
+/* What a run is to record, besides the blocks that have not been seen. */
+struct coverage_request {
+    const struct hit *watched; /* seen already, but to be recorded again */
+    size_t watched_count;
+    bool thorough; /* no breakpoint may be suspended: this input will not come again */
+};
+
 /* Reads the module the first time. NULL if it is not to be covered. */
 struct covered_module *coverage_module(struct coverage *coverage, const char *path);
 /* Covers a module that there was no room for. Returns whether it was one. */
 bool coverage_insist(struct coverage *coverage, const char *path);
 /* Returns whether this is the first time. */
 bool coverage_mark(struct coverage *coverage, struct hit hit);
+bool hits_contain(const struct hit *hits, size_t count, struct hit hit);
 void coverage_free(struct coverage *coverage);

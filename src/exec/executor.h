@@ -23,9 +23,9 @@ struct input_batch {
 
 enum attempt {
     ATTEMPT_RAN,      /* `count` is now how many */
-    ATTEMPT_DECLINED, /* the first input needs a slower executor */
-    ATTEMPT_REFUSED,  /* so does the program; the error says why */
-    ATTEMPT_FAILED    /* the engine is broken; the error says why */
+    ATTEMPT_DECLINED, /* the first input needs a slower executor; the error says why */
+    ATTEMPT_REFUSED,  /* so does the program */
+    ATTEMPT_FAILED    /* the engine is broken */
 };
 
 struct executor_methods {

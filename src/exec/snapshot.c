@@ -138,15 +138,16 @@ static struct run describe_stop(struct snapshot *snapshot, const struct monitor 
 static enum attempt decline(struct snapshot *snapshot, const struct monitor *monitor,
                             struct error *error)
 {
-    if (++snapshot->declined < SNAPSHOT_PATIENCE || snapshot->declined < 3 * snapshot->ran)
-        return ATTEMPT_DECLINED;
     AUTO_FREE char *call = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, (int)monitor->call);
     if (monitor->cause)
         error_format(error, "%s", monitor->cause);
+    else if (monitor->end == MONITOR_READ_BACK)
+        error_format(error, "it reads its own output back");
     else
         error_format(error, "it calls %s in a way that cannot be undone",
                      call ? call : "the kernel");
-    return ATTEMPT_REFUSED;
+    bool rare = ++snapshot->declined < SNAPSHOT_PATIENCE || snapshot->declined < 3 * snapshot->ran;
+    return rare ? ATTEMPT_DECLINED : ATTEMPT_REFUSED;
 }
 
 static enum attempt snapshot_run(struct engine *engine, struct input_batch *batch,
@@ -167,7 +168,7 @@ static enum attempt snapshot_run(struct engine *engine, struct input_batch *batc
     }
 
     struct breakpoints *breakpoints = &snapshot->server.breakpoints;
-    breakpoints_begin_run(breakpoints, agent->pid, batch->options);
+    breakpoints_begin_run(breakpoints, agent->pid, &batch->options->request);
     start_batch(snapshot, batch, now);
     struct monitor monitor = {.agent = agent,
                               .breakpoints = breakpoints,
@@ -187,8 +188,11 @@ static enum attempt snapshot_run(struct engine *engine, struct input_batch *batc
     }
     if (monitor.end == MONITOR_BROKEN || monitor.end == MONITOR_CANCELLED)
         agent_unload(agent);
-    breakpoints_end_run(breakpoints, agent->pid,
-                        count == loaded_count ? &batch->runs[count - 1] : NULL);
+    breakpoints_end_run(breakpoints, agent->pid);
+    if (count == loaded_count) {
+        batch->runs[count - 1].hits = breakpoints->hits.items;
+        batch->runs[count - 1].hit_count = breakpoints->hits.count;
+    }
     snapshot->keep_output |= monitor.end == MONITOR_READ_BACK;
     if (count < batch->count)
         snapshot->stride = (3 * snapshot->stride + count + 2) / 4;

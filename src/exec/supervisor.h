@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coverage/breakpoints.h"
+#include "exec/target.h"
 #include "exec/tunables.h"
 #include "process/tree.h"
 #include "process/x86_64.h"

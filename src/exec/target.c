@@ -4,7 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/log.h"
 #include "exec/executor.h"
+
+/* An executor is first set aside for this long, then twice as long each time, and always for this
+ * many times what the attempt cost. One that has then worked for this long has recovered. */
+#define SETBACK_PAUSE 1.0
+#define SETBACK_COST_FACTOR 50
+#define RECOVERY_TIME 0.3
 
 const char *const executor_names[EXECUTOR_COUNT] = {"spawn", "fork", "snapshot"};
 
@@ -15,7 +23,8 @@ struct target {
     struct target_setup setup;
     struct supervisor supervisor;
     struct engine *engines[EXECUTOR_COUNT][ENGINES_PER_EXECUTOR]; /* latest used first */
-    char *refusals[EXECUTOR_COUNT];
+    struct setback setbacks[EXECUTOR_COUNT];
+    double working_since[EXECUTOR_COUNT]; /* after a setback, or 0 */
     struct engine *latest;
 };
 
@@ -51,8 +60,11 @@ static void close_engines(struct target *target, enum executor executor)
 
 void target_restart(struct target *target)
 {
-    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++)
+    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++) {
         close_engines(target, executor);
+        free(target->setbacks[executor].reason);
+        target->setbacks[executor] = (struct setback){0};
+    }
 }
 
 void target_close(struct target *target)
@@ -60,8 +72,6 @@ void target_close(struct target *target)
     if (!target)
         return;
     target_restart(target);
-    for (enum executor executor = 0; executor < EXECUTOR_COUNT; executor++)
-        free(target->refusals[executor]);
     supervisor_close(&target->supervisor);
     free(target);
 }
@@ -126,10 +136,38 @@ static enum attempt attempt_with(struct target *target, enum executor executor,
         close_engine(target, engine);
     }
     if (!is_stopping(target))
-        return executor == EXECUTOR_SPAWN ? ATTEMPT_FAILED : ATTEMPT_REFUSED;
+        return ATTEMPT_FAILED;
     batch->runs[0] = (struct run){.end = RUN_CANCELLED};
     batch->count = 1;
     return ATTEMPT_RAN;
+}
+
+static void set_aside(struct target *target, enum executor executor, bool is_failure,
+                      double started, const char *reason)
+{
+    struct setback *setback = &target->setbacks[executor];
+    double now = clock_now();
+    double pause =
+        GREATER(GREATER(SETBACK_PAUSE, 2 * setback->pause), (now - started) * SETBACK_COST_FACTOR);
+    free(setback->reason);
+    *setback = (struct setback){text_copy(reason), is_failure, now + pause, pause};
+    target->working_since[executor] = 0;
+    close_engines(target, executor);
+    log_decision("the %s executor is set aside for %.0f s: %s", executor_names[executor], pause,
+                 reason);
+}
+
+static void note_success(struct target *target, enum executor executor, double now)
+{
+    struct setback *setback = &target->setbacks[executor];
+    if (!setback->reason)
+        return;
+    if (target->working_since[executor] == 0)
+        target->working_since[executor] = now;
+    if (now - target->working_since[executor] >= RECOVERY_TIME) {
+        free(setback->reason);
+        setback->reason = NULL;
+    }
 }
 
 size_t target_run_batch(struct target *target, const struct input *inputs, size_t count,
@@ -147,17 +185,23 @@ size_t target_run_batch(struct target *target, const struct input *inputs, size_
         executor = LESSER(executor, EXECUTOR_FORK);
     for (;; executor--) {
         assert(executor < EXECUTOR_COUNT); /* spawn turns nothing down */
-        if (target->refusals[executor])
+        double now = clock_now();
+        if (now < target->setbacks[executor].retry_at)
             continue;
         enum attempt attempt = attempt_with(target, executor, &batch, error);
-        for (size_t i = 0; attempt == ATTEMPT_RAN && i < batch.count; i++)
-            runs[i].executor = executor;
-        if (attempt == ATTEMPT_RAN || attempt == ATTEMPT_FAILED)
-            return attempt == ATTEMPT_RAN ? batch.count : 0;
-        if (attempt == ATTEMPT_REFUSED) {
-            target->refusals[executor] = text_copy(error->text);
-            close_engines(target, executor);
+        if (attempt == ATTEMPT_RAN) {
+            for (size_t i = 0; i < batch.count; i++)
+                runs[i].executor = executor;
+            note_success(target, executor, now);
+            return batch.count;
         }
+        if (executor == EXECUTOR_SPAWN)
+            return 0;
+        if (attempt == ATTEMPT_DECLINED)
+            log_fallback("slower-run", 0, "an input needed a slower executor than %s: %s.",
+                         executor_names[executor], error->text);
+        else
+            set_aside(target, executor, attempt == ATTEMPT_FAILED, now, error->text);
     }
 }
 
@@ -179,7 +223,14 @@ bool target_read_input(struct target *target, struct buffer *out)
     return target->latest && sandbox_read_input(&target->latest->sandbox, out);
 }
 
-const char *target_refusal(const struct target *target, enum executor executor)
+const struct setback *target_setback(const struct target *target, enum executor executor)
 {
-    return target->refusals[executor];
+    return &target->setbacks[executor];
+}
+
+enum executor target_working_executor(const struct target *target, enum executor fastest)
+{
+    while (target->setbacks[fastest].reason)
+        fastest--;
+    return fastest;
 }

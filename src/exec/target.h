@@ -22,11 +22,10 @@ struct run_options {
     /* Time on a processor or asleep. Time spent waiting for a processor does not count. */
     double seconds;
     size_t memory; /* resident bytes */
-    /* If set, the run says what new code it reached, unless it goes to EXECUTOR_SPAWN. */
+    /* If set, the run lists the blocks that it hit and that are not marked as seen, however it
+     * ends. One that goes to EXECUTOR_SPAWN lists none. */
     struct coverage *coverage;
-    /* If there are any, it says instead which of these it reached, and marks nothing as seen. */
-    const struct hit *watched;
-    size_t watched_count;
+    struct coverage_request request;
     enum executor executor;
     bool sample; /* before a limit ends the run, look at where it is many times */
     /* These three are always run by EXECUTOR_SPAWN. */
@@ -64,11 +63,12 @@ struct run {
 struct target;
 struct target *target_open(const struct target_setup *setup);
 void target_close(struct target *target);
-/* Ends the processes that runs are copied from, so that the next run starts another. */
+/* Ends the processes that runs are copied from, so that the next run starts another, and forgets
+ * all setbacks. */
 void target_restart(struct target *target);
 
 /* Runs inputs in order and returns how many: at least one, and none past a run that has a `last` or
- * reached new code. Returns 0 on failure. An input that the executor cannot run goes to the next
+ * hits. Returns 0 on failure. An input that the executor cannot run goes to the next
  * slower one. */
 size_t target_run_batch(struct target *target, const struct input *inputs, size_t count,
                         const struct run_options *options, struct run *runs, struct error *error);
@@ -79,5 +79,14 @@ bool target_run(struct target *target, const struct input *input, const struct r
 void target_output(struct target *target, size_t limit, struct buffer *out);
 /* The input file as the last run left it. */
 bool target_read_input(struct target *target, struct buffer *out);
-/* Why the executor has proved unusable for this program, or NULL. */
-const char *target_refusal(const struct target *target, enum executor executor);
+
+/* An executor that fails, or cannot run the program, is set aside and tried again later. */
+struct setback {
+    char *reason;    /* NULL while the executor works */
+    bool is_failure; /* the machine is to blame, not the program */
+    double retry_at, pause;
+};
+
+const struct setback *target_setback(const struct target *target, enum executor executor);
+/* The fastest executor, up to that one, that has no setback. */
+enum executor target_working_executor(const struct target *target, enum executor fastest);

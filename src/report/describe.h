@@ -1,7 +1,7 @@
 /* Findings and progress, in words. */
 #pragma once
 
-#include "campaign/campaign.h"
+#include "results/listener.h"
 
 /* "null-write in read_row (image.c:41)", or "null-write at demo+0x1234" without symbols. */
 void describe_headline(struct buffer *out, const struct finding *finding);

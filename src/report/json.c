@@ -116,6 +116,16 @@ static json_t *yields_json(const struct yields *yields, bool by_ratio)
     return rows;
 }
 
+static json_t *fallbacks_json(const struct fallbacks *fallbacks)
+{
+    json_t *rows = json_array();
+    LIST_EACH (fallback, fallbacks)
+        json_array_append_new(rows,
+                              json_pack("{ss sI ss}", "name", fallback->name, "count",
+                                        (json_int_t)fallback->count, "reason", fallback->reason));
+    return rows;
+}
+
 static void add_timeline(json_t *document, const struct part *longest)
 {
     json_t *moments = json_array();
@@ -180,6 +190,7 @@ json_t *report_document(const struct report *report)
     json_object_set_new(document, "coverage", number_or_null(report->covered, report->covered));
     json_object_set_new(document, "stages", yields_json(&report->stages, false));
     json_object_set_new(document, "ratios", yields_json(&report->ratios, true));
+    json_object_set_new(document, "fallbacks", fallbacks_json(&report->fallbacks));
     add_timeline(document, report->longest);
     json_object_set_new(document, "harmless", harmless_json(&report->record));
     json_object_set_new(document, "missing_shards", shards_json(&report->missing_shards));

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "campaign/analyst.h"
+#include "strategy/analyst.h"
 
 void map_text(const struct measurement *result, bool comparisons, FILE *out);
 void map_json(const struct measurement *result, bool comparisons, FILE *out);

@@ -1,8 +1,8 @@
 /* The report as one self-contained HTML file. Its markup, style and script are in page/. */
 #pragma once
 
-#include "campaign/analyst.h"
 #include "report/report.h"
+#include "strategy/analyst.h"
 
 void page_of_report(const struct report *report, struct buffer *out);
 /* With only the dependence map. */

@@ -115,6 +115,8 @@ bool report_load(struct report *report, const char *folder, const struct known *
             if (yield->ratio > 0)
                 add_yield(&report->ratios, yield, true);
         }
+        LIST_EACH (fallback, &part->fallbacks)
+            fallbacks_add(&report->fallbacks, fallback->name, fallback->count, fallback->reason);
         report->seconds += part->seconds;
     }
     for (enum finding_class class = 0; class < COUNT_OF(report->findings); class ++)
@@ -134,6 +136,7 @@ void report_free(struct report *report)
     free(report->sweep.points.items);
     free(report->stages.items);
     free(report->ratios.items);
+    fallbacks_free(&report->fallbacks);
     free(report->executor);
     free(report->strategy);
     free(report->command);

@@ -30,6 +30,7 @@ struct report {
     uint64_t runs, crashes, covered;
     /* Of all parts together. */
     struct yields stages, ratios;
+    struct fallbacks fallbacks;
     const struct part *longest; /* the part that ran longest, or NULL */
     double seconds;
     char *executor, *strategy, *command; /* printable */

@@ -50,6 +50,15 @@ static void add_stages(struct buffer *out, const struct report *report)
                       yield->runs, yield->seconds, yield->inputs, yield->bugs);
 }
 
+static void add_fallbacks(struct buffer *out, const struct report *report)
+{
+    if (report->fallbacks.count)
+        buffer_printf(out, "\nFallbacks, each with its first reason (--verbose logs them all):\n");
+    LIST_EACH (fallback, &report->fallbacks)
+        buffer_printf(out, "  %-18s %8" PRIu64 "  %s\n", fallback->name, fallback->count,
+                      fallback->reason);
+}
+
 static void add_entry(struct buffer *out, const struct report *report, const struct entry *entry,
                       const char *indent)
 {
@@ -122,6 +131,7 @@ void report_text(const struct report *report, FILE *out)
     AUTO_BUFFER text = {0};
     add_totals(&text, report);
     add_stages(&text, report);
+    add_fallbacks(&text, report);
     add_list(&text, report, FINDING_CRASH, "Bugs, the worst first");
     add_list(&text, report, FINDING_HANG, "Hangs");
     add_list(&text, report, FINDING_OUT_OF_MEMORY, "Out of memory");

@@ -26,6 +26,16 @@ static int keep_path(sqlite3_vfs *system, const char *path, int size, char *out)
     return snprintf(out, (size_t)size, "%s", path) < size ? SQLITE_OK : SQLITE_CANTOPEN;
 }
 
+static void configure(struct database *database)
+{
+    sqlite3_busy_timeout(database->handle, DATABASE_PATIENCE * 1000);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    database_script(database, "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY");
+}
+
 void database_open(struct database *database, const char *path, bool create)
 {
     *database = (struct database){.path = text_copy(path)};
@@ -40,12 +50,21 @@ void database_open(struct database *database, const char *path, bool create)
     note(database, sqlite3_open_v2(absolute, &database->handle, flags, database->name));
     if (database->failure)
         return;
-    sqlite3_busy_timeout(database->handle, DATABASE_PATIENCE * 1000);
-    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-    sqlite3_db_config(database->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    database_script(database, "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY");
+    configure(database);
+}
+
+void database_detach(struct database *database)
+{
+    if (database->failure)
+        return;
+    sqlite3 *file = database->handle;
+    note(database, sqlite3_open(":memory:", &database->handle));
+    sqlite3_backup *backup = sqlite3_backup_init(database->handle, "main", file, "main");
+    note(database, backup ? sqlite3_backup_step(backup, -1) : SQLITE_NOMEM);
+    sqlite3_backup_finish(backup);
+    sqlite3_close(file);
+    if (!database->failure)
+        configure(database);
 }
 
 void database_close(struct database *database)

@@ -25,6 +25,8 @@ struct rows {
 
 void database_open(struct database *database, const char *path, bool create);
 void database_close(struct database *database);
+/* Goes on with a copy in memory, so that the file stays as it is. */
+void database_detach(struct database *database);
 /* Marks the content as not what symfuzz writes. */
 void database_reject(struct database *database);
 bool database_check(struct database *database, struct error *error);

@@ -63,6 +63,7 @@ static void merge_part(struct database *database, const struct part *part)
         return;
     database_run(database, "DELETE FROM hits WHERE part = ?", "t", part->key);
     database_run(database, "DELETE FROM yields WHERE part = ?", "t", part->key);
+    database_run(database, "DELETE FROM fallbacks WHERE part = ?", "t", part->key);
     part_write(part, database);
 }
 

@@ -71,6 +71,21 @@ static void read_timeline(struct part *part, struct database *database)
     }
 }
 
+static void read_fallbacks(struct part *part, struct database *database)
+{
+    AUTO_ROWS rows = database_query(
+        database, "SELECT name, count, reason FROM fallbacks WHERE part = ?", "t", part->key);
+    while (rows_next(&rows)) {
+        const char *name = rows_text(&rows);
+        uint64_t count = columns_up_to(&rows, MAX_RUNS);
+        AUTO_FREE char *reason = columns_required(&rows);
+        if (name && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz-")])
+            fallbacks_add(&part->fallbacks, name, count, reason);
+        else
+            database_reject(database);
+    }
+}
+
 static void read_parts(struct record *record, struct database *database)
 {
     AUTO_ROWS rows =
@@ -95,6 +110,7 @@ static void read_parts(struct record *record, struct database *database)
         part->covered = columns_up_to(&rows, MAX_RUNS);
         read_yields(part, database);
         read_timeline(part, database);
+        read_fallbacks(part, database);
         if (part->ratio > 1)
             database_reject(database);
         read_hits(record, part, database);
@@ -224,6 +240,11 @@ void part_write(const struct part *part, struct database *database)
                      moment->seconds, moment->covered);
     LIST_EACH (yield, &part->yields)
         stage_stats_add(yield, part->key, database);
+    LIST_EACH (fallback, &part->fallbacks)
+        database_run(database,
+                     "INSERT INTO fallbacks VALUES (?, ?, ?3, ?) ON CONFLICT DO UPDATE SET count = "
+                     "count + ?3",
+                     "ttit", part->key, fallback->name, fallback->count, fallback->reason);
     LIST_EACH (count, &part->hits)
         database_run(database, "REPLACE INTO hits VALUES (?, ?, ?)", "tti", part->key, count->id,
                      count->hits);
@@ -235,6 +256,7 @@ void part_free(struct part *part)
     free(part->hits.items);
     free(part->yields.items);
     free(part->timeline.items);
+    fallbacks_free(&part->fallbacks);
     *part = (struct part){0};
 }
 

@@ -1,6 +1,7 @@
 /* All that a campaign's database holds, in memory. Names in it are printable. */
 #pragma once
 
+#include "base/log.h"
 #include "store/entry.h"
 #include "store/ranges.h"
 #include "store/settings.h"
@@ -53,6 +54,7 @@ struct part {
     uint64_t covered; /* blocks and edges */
     LIST(struct stage_stats) yields;
     LIST(struct moment) timeline;
+    struct fallbacks fallbacks;
     /* A sweep has a part for each ratio, besides its own. */
     double ratio;
     bool analysed;
@@ -92,7 +94,8 @@ void record_free(struct record *record);
 /* Relative to the campaign folder. The caller frees it. */
 char *seed_record_path(const struct seed_record *seed);
 void seed_record_write(const struct seed_record *seed, struct database *database);
-/* Writes the part, and the hit counts and moments that it lists; others stay as they are. */
+/* Writes the part, and the hit counts and moments that it lists; others stay as they are. Its
+ * fallbacks are added to those stored. */
 void part_write(const struct part *part, struct database *database);
 void part_free(struct part *part);
 /* Adds it to what the part has. */

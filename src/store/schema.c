@@ -34,6 +34,9 @@ static const char *const migrations[] = {
     "CREATE TABLE timeline (part TEXT, seconds REAL, covered INTEGER,"
     " PRIMARY KEY (part, seconds)) WITHOUT ROWID;"
     "CREATE TABLE files (digest TEXT PRIMARY KEY, name TEXT, harmless INTEGER) WITHOUT ROWID;",
+
+    "CREATE TABLE fallbacks (part TEXT, name TEXT, count INTEGER, reason TEXT,"
+    " PRIMARY KEY (part, name)) WITHOUT ROWID;",
 };
 
 static bool migrate(struct database *database, uint64_t version, struct error *error)
@@ -68,7 +71,7 @@ static void check_pages(struct database *database)
         database_reject(database);
 }
 
-bool schema_check(struct database *database, struct error *error)
+bool schema_check(struct database *database, bool writing, struct error *error)
 {
     uint64_t version = database_number(database, "PRAGMA user_version");
     if (!version || database_number(database, "PRAGMA application_id") != APPLICATION_ID)
@@ -79,6 +82,8 @@ bool schema_check(struct database *database, struct error *error)
                     ", and this version reads up to %zu.\nUpgrade symfuzz, or use another folder.",
                     database->path, version, COUNT_OF(migrations));
     check_pages(database);
+    if (version < COUNT_OF(migrations) && !writing)
+        database_detach(database);
     return database_check(database, error) &&
            (version == COUNT_OF(migrations) || migrate(database, version, error));
 }

@@ -19,7 +19,7 @@
 #define DATABASE_NAME "campaign.db"
 #define LOCK_NAME "campaign.lock"
 
-static bool load(struct database *database, const char *folder, struct record *record,
+static bool load(struct database *database, const char *folder, bool writing, struct record *record,
                  struct error *error)
 {
     AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
@@ -32,7 +32,7 @@ static bool load(struct database *database, const char *folder, struct record *r
     if (!S_ISREG(status.st_mode))
         return FAIL(error, "%s is damaged: it is not a plain file.\nUse another folder.", path);
     database_open(database, path, false);
-    if (!schema_check(database, error))
+    if (!schema_check(database, writing, error))
         return false;
     database_script(database, "BEGIN");
     record_read(record, database);
@@ -42,7 +42,7 @@ static bool load(struct database *database, const char *folder, struct record *r
 bool store_read(const char *folder, struct record *record, struct error *error)
 {
     CLEANUP(database_close) struct database database = {0};
-    return load(&database, folder, record, error);
+    return load(&database, folder, false, record, error);
 }
 
 bool store_check_plain(const char *folder, const char *path, struct error *error)
@@ -113,7 +113,7 @@ bool store_open(struct store *store, const char *folder, struct record *record, 
     AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
     store->made_database = access(path, F_OK) && errno == ENOENT;
     return (!store->made_database || schema_create(path, error)) &&
-           load(&store->database, folder, record, error);
+           load(&store->database, folder, true, record, error);
 }
 
 void store_close(struct store *store)

@@ -1,14 +1,16 @@
 /* The campaign folder: one writer at a time, and any number of readers. */
 #pragma once
 
+#include "base/lock.h"
 #include "model/dependence.h"
 #include "store/database.h"
 #include "store/record.h"
 
-/* A folder that is open for writing. Threads must take turns with it. */
+/* A folder that is open for writing. Threads hold `writing` while they use it. */
 struct store {
     char *folder;
     struct database database;
+    pthread_mutex_t writing;
     int lock;
     bool made_folder, made_database;
 };

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #define GOLDEN_RATIO 1.618033988749895
-#define TOP_RATIO 0.999999
 
 /* The lowest interval starts at one byte's worth. */
 static struct ratios interval(size_t size, size_t arm)
@@ -72,12 +71,3 @@ void bandit_free(struct bandit *bandit)
         free(seed->arms.items);
     free(bandit->seeds.items);
 }
-
-static struct ratios bandit_ratios(const struct plan *plan, const struct strategy_seed *seed)
-{
-    (void)seed;
-    return plan->turn.arm ? plan->turn.ratios : (struct ratios){0, TOP_RATIO};
-}
-
-const struct strategy strategy_bandit = {
-    .name = "bandit", .takes_turns = true, .ratios = bandit_ratios};

@@ -4,6 +4,8 @@
 
 #include "strategy/strategy.h"
 
+#define TOP_RATIO 0.999999
+
 struct arm {
     uint64_t finds, tries;
     bool changed; /* set by bandit_learn */

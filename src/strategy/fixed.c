@@ -8,4 +8,5 @@ static struct ratios fixed_ratios(const struct plan *plan, const struct strategy
     return plan->asked.high > 0 ? plan->asked : (struct ratios){DEFAULT_RATIO, DEFAULT_RATIO};
 }
 
-const struct strategy strategy_fixed = {.name = "fixed", .ratios = fixed_ratios};
+const struct strategy strategy_fixed = {
+    .name = "fixed", .ratios = fixed_ratios, .make = strategy_flip};

@@ -14,4 +14,4 @@ static struct ratios paper_ratios(const struct plan *plan, const struct strategy
 }
 
 const struct strategy strategy_paper = {
-    .name = "paper", .needs_analysis = true, .ratios = paper_ratios};
+    .name = "paper", .needs_analysis = true, .ratios = paper_ratios, .make = strategy_flip};

@@ -13,4 +13,5 @@ static struct ratios range_ratios(const struct plan *plan, const struct strategy
     return (struct ratios){0.5 / bits, fmin(0.5, fmax(RANGE_TOP_RATIO, RANGE_TOP_FLIPS / bits))};
 }
 
-const struct strategy strategy_range = {.name = "range", .ratios = range_ratios};
+const struct strategy strategy_range = {
+    .name = "range", .ratios = range_ratios, .make = strategy_flip};

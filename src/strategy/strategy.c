@@ -27,9 +27,14 @@ const struct strategy *strategy_choose(const char *name, struct ratios asked)
     return !named || named == &strategy_auto || named == implied ? implied : NULL;
 }
 
+double strategy_rarity(uint64_t nth)
+{
+    return pow((double)nth, -1.5);
+}
+
 size_t strategy_pick_seed(const struct plan *plan, uint64_t index, size_t count)
 {
-    if (count == 1 || plan->strategy->takes_turns || plan->strategy->explores)
+    if (count == 1 || plan->strategy->picks_seed)
         return plan->turn.seed;
     if (plan->strategy->needs_analysis && count > FEW_SEEDS)
         index /= MUTANTS_PER_ANALYSED_SEED;
@@ -45,9 +50,17 @@ void strategy_make(const struct plan *plan, uint64_t index, const struct strateg
     struct rng rng = rng_stream(plan->rng_seed, index);
     struct ratios ratios = plan->strategy->ratios(plan, seed);
     double ratio = ratios.low;
-    if (plan->strategy->takes_turns)
+    if (plan->turn.arm)
         ratio += (ratios.high - ratios.low) * rng_unit(&rng);
     else if (ratios.high > ratios.low)
         ratio *= pow(ratios.high / ratios.low, rng_unit(&rng));
     mutant_make(mutant, seed->data, seed->size, model_flips((uint64_t)seed->size * 8, ratio), &rng);
+}
+
+void strategy_flip(struct batch *batch, uint64_t index, const struct seed *seed,
+                   struct mutant *mutant)
+{
+    struct strategy_seed source = {seed->bytes.data, seed->bytes.size,
+                                   seed->record.mean_dependence};
+    strategy_make(&batch->plan, index, &source, mutant);
 }

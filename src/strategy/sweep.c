@@ -7,4 +7,4 @@ static struct ratios sweep_ratios(const struct plan *plan, const struct strategy
 }
 
 const struct strategy strategy_sweep = {
-    .name = "sweep", .needs_analysis = true, .ratios = sweep_ratios};
+    .name = "sweep", .needs_analysis = true, .ratios = sweep_ratios, .make = strategy_flip};

@@ -47,7 +47,7 @@ static struct finding *commonest(struct confirmation *confirmation)
 }
 
 /* Makes one run and tallies it. A run that a limit ends counts only if it is `sampled`. */
-static enum verdict try_once(struct confirmation *confirmation, bool plain, bool sampled)
+static bool try_once(struct confirmation *confirmation, bool plain, bool sampled)
 {
     struct diagnosis *diagnosis = confirmation->diagnosis;
     struct run_options options = examine_options(confirmation->triage, plain);
@@ -59,14 +59,14 @@ static enum verdict try_once(struct confirmation *confirmation, bool plain, bool
             LESSER(options.seconds, GREATER(confirmation->triage->options->seconds,
                                             confirmation->slowest_crash * CRASH_TIME_FACTOR));
     double start = clock_now();
-    enum verdict verdict = examine(confirmation->triage, confirmation->input, &options, diagnosis,
-                                   &confirmation->output, confirmation->error);
+    bool ran = examine(confirmation->triage, confirmation->input, &options, diagnosis,
+                       &confirmation->output, confirmation->error);
     confirmation->tries += plain;
-    if (verdict != VERDICT_FOUND)
-        return verdict;
+    if (!ran || !diagnosis->identity.id[0])
+        return ran;
     if (diagnosis->by_limit && !sampled) {
         confirmation->timeouts++;
-        return VERDICT_FINE;
+        return true;
     }
     if (diagnosis->identity.class == FINDING_CRASH)
         confirmation->slowest_crash = GREATER(confirmation->slowest_crash, clock_now() - start);
@@ -79,7 +79,7 @@ static enum verdict try_once(struct confirmation *confirmation, bool plain, bool
         describe_finding(finding, &confirmation->triage->sources, diagnosis, &confirmation->output);
     }
     finding->crashes = crashes + plain;
-    return VERDICT_FOUND;
+    return true;
 }
 
 static bool has_enough(struct confirmation *confirmation)
@@ -121,19 +121,18 @@ static struct finding *recall(struct confirmation *confirmation, const struct id
     return finding;
 }
 
-static enum verdict hand_over(struct finding *chosen, unsigned tries, struct finding *finding)
+static bool hand_over(struct finding *chosen, unsigned tries, struct finding *finding)
 {
-    if (!chosen)
-        return VERDICT_FINE;
-    *finding = *chosen;
-    finding->tries = tries;
-    *chosen = (struct finding){0};
-    return VERDICT_FOUND;
+    if (chosen) {
+        *finding = *chosen;
+        finding->tries = tries;
+        *chosen = (struct finding){0};
+    }
+    return true;
 }
 
-enum verdict triage_confirm(struct triage *triage, const struct input *input,
-                            const struct identity *seen, struct finding *finding,
-                            struct error *error)
+bool triage_confirm(struct triage *triage, const struct input *input, const struct identity *seen,
+                    struct finding *finding, struct error *error)
 {
     CLEANUP(confirmation_free)
     struct confirmation confirmation = {.triage = triage,
@@ -142,26 +141,25 @@ enum verdict triage_confirm(struct triage *triage, const struct input *input,
                                         .started = clock_now(),
                                         .diagnosis = memory_zeroed(1, sizeof(struct diagnosis))};
     bool crashed = seen && seen->class == FINDING_CRASH;
-    enum verdict verdict;
+    const struct diagnosis *latest = confirmation.diagnosis;
     if (!crashed) {
-        verdict = try_once(&confirmation, true, true);
-        if (verdict_halts(verdict) || (verdict == VERDICT_FINE && seen))
-            return verdict;
-        if (verdict == VERDICT_FOUND && confirmation.diagnosis->by_limit)
+        if (!try_once(&confirmation, true, true))
+            return false;
+        if (latest->identity.id[0] ? latest->by_limit : seen != NULL)
             return hand_over(commonest(&confirmation), confirmation.tries, finding);
     }
 
-    verdict = try_once(&confirmation, false, false);
-    struct identity steady = confirmation.diagnosis->identity;
-    const struct identity *expected = !crashed && verdict == VERDICT_FOUND ? &steady : seen;
-    while (!verdict_halts(verdict) && !has_enough(&confirmation))
-        verdict = try_once(&confirmation, true, false);
-    for (unsigned run = 1; run < CONFIRM_RUNS && !verdict_halts(verdict) &&
-                           !confirmation.findings.count && !confirmation.timeouts;
-         run++)
-        verdict = try_once(&confirmation, false, false);
-    if (verdict_halts(verdict))
-        return verdict;
+    bool ran = try_once(&confirmation, false, false);
+    struct identity steady = latest->identity;
+    const struct identity *expected =
+        !crashed && steady.id[0] && !latest->by_limit ? &steady : seen;
+    while (ran && !has_enough(&confirmation))
+        ran = try_once(&confirmation, true, false);
+    for (unsigned run = 1;
+         run < CONFIRM_RUNS && ran && !confirmation.findings.count && !confirmation.timeouts; run++)
+        ran = try_once(&confirmation, false, false);
+    if (!ran)
+        return false;
 
     struct finding *chosen = choose(&confirmation, expected);
     if (!chosen && crashed && seen_by(triage, seen) != EXECUTOR_SNAPSHOT)

@@ -35,27 +35,25 @@ struct run_options examine_options(const struct triage *triage, bool plain)
     };
 }
 
-enum verdict examine_run(struct triage *triage, const struct input *input,
-                         const struct run_options *options, struct run *run, struct error *error)
+bool examine_run(struct triage *triage, const struct input *input,
+                 const struct run_options *options, struct run *run, struct error *error)
 {
-    if (!target_run(triage->target, input, options, run, error))
-        return VERDICT_FAILED;
-    return run->end == RUN_CANCELLED ? VERDICT_CANCELLED : VERDICT_FOUND;
+    return target_run(triage->target, input, options, run, error) &&
+           (run->end != RUN_CANCELLED || error_cancel(error));
 }
 
 /* Finds the function that returned to a wild address by watching the slot that held it. Where the
  * slot is in a steady process may take a first run to learn. */
-static enum verdict find_callee(struct triage *triage, const struct input *input,
-                                struct diagnosis *diagnosis, struct error *error)
+static bool find_callee(struct triage *triage, const struct input *input,
+                        struct diagnosis *diagnosis, struct error *error)
 {
     AUTO_FREE struct diagnosis *again = memory_zeroed(1, sizeof *again);
     struct run_options options = examine_options(triage, false);
     options.watch = diagnosis->watch;
     for (int attempt = 0; attempt < 2; attempt++) {
         struct run run;
-        enum verdict verdict = examine_run(triage, input, &options, &run, error);
-        if (verdict != VERDICT_FOUND)
-            return verdict;
+        if (!examine_run(triage, input, &options, &run, error))
+            return false;
         if (!diagnosis_make(again, &triage->images, triage->program, &run, true) ||
             again->kind != KIND_SMASHED_STACK)
             break;
@@ -69,29 +67,29 @@ static enum verdict find_callee(struct triage *triage, const struct input *input
         }
         options.watch = again->watch;
     }
-    return VERDICT_FOUND;
+    return true;
 }
 
-enum verdict examine(struct triage *triage, const struct input *input,
-                     const struct run_options *options, struct diagnosis *diagnosis,
-                     struct buffer *output, struct error *error)
+bool examine(struct triage *triage, const struct input *input, const struct run_options *options,
+             struct diagnosis *diagnosis, struct buffer *output, struct error *error)
 {
     struct run run;
-    enum verdict verdict = examine_run(triage, input, options, &run, error);
-    if (verdict == VERDICT_FOUND && run.end == RUN_FLOODED && options->keep_stdout) {
+    if (!examine_run(triage, input, options, &run, error))
+        return false;
+    if (run.end == RUN_FLOODED && options->keep_stdout) {
         struct run_options quiet = *options;
         quiet.keep_stdout = false;
-        verdict = examine_run(triage, input, &quiet, &run, error);
+        if (!examine_run(triage, input, &quiet, &run, error))
+            return false;
     }
-    if (verdict != VERDICT_FOUND)
-        return verdict;
-    if (!diagnosis_make(diagnosis, &triage->images, triage->program, &run, true))
-        return VERDICT_FINE;
+    if (!diagnosis_make(diagnosis, &triage->images, triage->program, &run, true)) {
+        diagnosis->identity = (struct identity){0};
+        return true;
+    }
     buffer_resize(output, 0);
     target_output(triage->target, REPORT_OUTPUT_SIZE, output);
     diagnosis_read_output(diagnosis, output);
-    return diagnosis->need == NEED_CALLEE ? find_callee(triage, input, diagnosis, error)
-                                          : VERDICT_FOUND;
+    return diagnosis->need != NEED_CALLEE || find_callee(triage, input, diagnosis, error);
 }
 
 static void read_output(struct triage *triage, struct diagnosis *diagnosis)
@@ -102,22 +100,21 @@ static void read_output(struct triage *triage, struct diagnosis *diagnosis)
 }
 
 /* A snapshot keeps no output, so it is taken from a fresh process that ends in the same way. */
-static enum verdict find_output(struct triage *triage, const struct input *input,
-                                struct diagnosis *diagnosis, struct error *error)
+static bool find_output(struct triage *triage, const struct input *input,
+                        struct diagnosis *diagnosis, struct error *error)
 {
     AUTO_FREE struct diagnosis *again = memory_zeroed(1, sizeof *again);
     struct run_options options = examine_options(triage, false);
     struct run run;
-    enum verdict verdict = examine_run(triage, input, &options, &run, error);
-    if (verdict != VERDICT_FOUND)
-        return verdict;
+    if (!examine_run(triage, input, &options, &run, error))
+        return false;
     if (diagnosis_make(again, &triage->images, triage->program, &run, false) &&
         again->need == NEED_OUTPUT && identity_equal(&again->identity, &diagnosis->identity)) {
         read_output(triage, again);
         again->key = again->key ? diagnosis->key : 0;
         *diagnosis = *again;
     }
-    return VERDICT_FOUND;
+    return true;
 }
 
 static void remember(struct triage *triage, const struct diagnosis *diagnosis)
@@ -129,32 +126,33 @@ static void remember(struct triage *triage, const struct diagnosis *diagnosis)
     table_keep(&triage->memo, diagnosis->key, identity);
 }
 
-enum verdict triage_identify(struct triage *triage, const struct input *input,
-                             const struct run *run, struct identity *identity, struct error *error)
+bool triage_identify(struct triage *triage, const struct input *input, const struct run *run,
+                     struct identity *identity, struct error *error)
 {
     struct diagnosis *diagnosis = &triage->latest;
+    *identity = (struct identity){0};
     if (run->end == RUN_CANCELLED)
-        return VERDICT_CANCELLED;
+        return error_cancel(error);
     if (!diagnosis_make(diagnosis, &triage->images, triage->program, run, false))
-        return VERDICT_FINE;
+        return true;
     triage->latest_executor = run->executor;
     uint64_t key = diagnosis->key;
     const struct identity *known = key ? table_find(&triage->memo, key) : NULL;
     if (known) {
         diagnosis->identity = *known;
     } else if (diagnosis->need != NEED_NOTHING) {
-        enum verdict verdict = VERDICT_FOUND;
+        bool learned = true;
         if (diagnosis->need == NEED_CALLEE)
-            verdict = find_callee(triage, input, diagnosis, error);
+            learned = find_callee(triage, input, diagnosis, error);
         else if (run->executor == EXECUTOR_SNAPSHOT)
-            verdict = find_output(triage, input, diagnosis, error);
+            learned = find_output(triage, input, diagnosis, error);
         else
             read_output(triage, diagnosis);
-        if (verdict != VERDICT_FOUND)
-            return verdict;
+        if (!learned)
+            return false;
         if (key && diagnosis->key == key)
             remember(triage, diagnosis);
     }
     *identity = diagnosis->identity;
-    return VERDICT_FOUND;
+    return true;
 }

@@ -16,10 +16,9 @@ struct triage {
 
 /* Options for a fresh process with the long limit. */
 struct run_options examine_options(const struct triage *triage, bool plain);
-/* VERDICT_FOUND stands for any run that was made. */
-enum verdict examine_run(struct triage *triage, const struct input *input,
-                         const struct run_options *options, struct run *run, struct error *error);
-/* Runs the input in a fresh process, and diagnoses it in full. */
-enum verdict examine(struct triage *triage, const struct input *input,
-                     const struct run_options *options, struct diagnosis *diagnosis,
-                     struct buffer *output, struct error *error);
+bool examine_run(struct triage *triage, const struct input *input,
+                 const struct run_options *options, struct run *run, struct error *error);
+/* Runs the input in a fresh process, and diagnoses it in full. The diagnosis has an empty id if
+ * nothing went wrong. */
+bool examine(struct triage *triage, const struct input *input, const struct run_options *options,
+             struct diagnosis *diagnosis, struct buffer *output, struct error *error);

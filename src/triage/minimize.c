@@ -12,32 +12,31 @@ struct trial {
     const struct aim *aim;
     struct identity identity;
     struct run_options options;
-    unsigned runs;        /* that must all show the bug */
-    enum verdict verdict; /* of the latest run */
+    unsigned runs; /* that must all show the bug */
+    bool halted;   /* a run failed or was cancelled */
     struct error *error;
 };
 
-static enum answer ask(void *context, const struct candidate *candidate)
+static enum answer ask(void *context, const struct variant *variant)
 {
     struct trial *trial = context;
-    struct input input = {candidate->data, candidate->size, .extension = trial->input->extension};
+    struct input input = {variant->data, variant->size, .extension = trial->input->extension};
     /* Flipping bits one by one beats a copy only while they are few. */
-    if (candidate->flips && candidate->flip_count < candidate->size / 64) {
+    if (variant->flips && variant->flip_count < variant->size / 64) {
         input.base = trial->aim->seed->data;
-        input.flips = candidate->flips;
-        input.flip_count = candidate->flip_count;
+        input.flips = variant->flips;
+        input.flip_count = variant->flip_count;
     }
     for (unsigned i = 0; i < trial->runs; i++) {
         if (clock_now() >= trial->aim->deadline)
             return ANSWER_STOP;
         struct run run;
         struct identity identity;
-        trial->verdict = examine_run(trial->triage, &input, &trial->options, &run, trial->error);
-        if (trial->verdict == VERDICT_FOUND)
-            trial->verdict = triage_identify(trial->triage, &input, &run, &identity, trial->error);
-        if (verdict_halts(trial->verdict))
+        trial->halted = !examine_run(trial->triage, &input, &trial->options, &run, trial->error) ||
+                        !triage_identify(trial->triage, &input, &run, &identity, trial->error);
+        if (trial->halted)
             return ANSWER_STOP;
-        if (trial->verdict == VERDICT_FINE || !identity_equal(&identity, &trial->identity))
+        if (!identity_equal(&identity, &trial->identity))
             return ANSWER_NO;
     }
     return ANSWER_YES;
@@ -50,7 +49,7 @@ static bool search(struct buffer *bytes, const struct aim *aim, const struct ora
     if (seed && aim->edited && bytes->size)
         near = search_near_seed(bytes, seed->data, seed->size, oracle);
     if (near == ANSWER_NO)
-        return search_shorter(bytes, oracle);
+        return search_shorter(bytes, 0, oracle);
     return near == ANSWER_YES && search_toward_seed(bytes, seed->data, oracle);
 }
 
@@ -64,12 +63,12 @@ static bool is_as_good(const struct finding *now, const struct finding *before)
     return 2 * now->crashes * before->tries >= before->crashes * now->tries;
 }
 
-/* VERDICT_FINE means that this way of running gave nothing that can be trusted. */
-static enum verdict attempt(struct trial *trial, struct finding *finding, struct buffer *result,
-                            bool *finished)
+/* Returns whether this way of running gave a result that can be trusted. */
+static bool attempt(struct trial *trial, struct finding *finding, struct buffer *result,
+                    bool *finished)
 {
     const struct input *input = trial->input;
-    struct candidate original = {.data = input->data, .size = input->size};
+    struct variant original = {.data = input->data, .size = input->size};
     enum answer answer = ANSWER_NO;
     double start = 0;
     for (unsigned i = finding->crashes < finding->tries ? CONFIRM_RUNS : 1;
@@ -79,7 +78,7 @@ static enum verdict attempt(struct trial *trial, struct finding *finding, struct
     }
     *finished = answer != ANSWER_STOP;
     if (answer != ANSWER_YES)
-        return verdict_halts(trial->verdict) ? trial->verdict : VERDICT_FINE;
+        return false;
 
     /* Many tries hang. */
     double ample = GREATER(trial->aim->least_limit, (clock_now() - start) * CRASH_TIME_FACTOR);
@@ -87,35 +86,33 @@ static enum verdict attempt(struct trial *trial, struct finding *finding, struct
     AUTO_BUFFER bytes = {0};
     buffer_assign(&bytes, input->data, input->size);
     *finished = search(&bytes, trial->aim, &(struct oracle){ask, trial});
-    if (verdict_halts(trial->verdict))
-        return trial->verdict;
+    if (trial->halted)
+        return false;
     if (bytes.size == input->size && (!bytes.size || !memcmp(bytes.data, input->data, bytes.size)))
-        return VERDICT_FOUND;
+        return true;
 
     CLEANUP(finding_free) struct finding checked = {0};
     const struct input smaller = {bytes.data, bytes.size, .extension = input->extension};
-    enum verdict verdict =
-        triage_confirm(trial->triage, &smaller, &trial->identity, &checked, trial->error);
-    if (verdict != VERDICT_FOUND)
-        return verdict;
-    if (!is_as_good(&checked, finding))
-        return VERDICT_FINE;
+    trial->halted =
+        !triage_confirm(trial->triage, &smaller, &trial->identity, &checked, trial->error);
+    if (trial->halted || !is_as_good(&checked, finding))
+        return false;
     struct finding old = *finding;
     *finding = checked;
     checked = old;
     buffer_assign(result, bytes.data, bytes.size);
-    return VERDICT_FOUND;
+    return true;
 }
 
-enum verdict triage_minimize(struct triage *triage, const struct input *input,
-                             const struct aim *aim, struct finding *finding, struct buffer *result,
-                             bool *finished, struct error *error)
+bool triage_minimize(struct triage *triage, const struct input *input, const struct aim *aim,
+                     struct finding *finding, struct buffer *result, bool *finished,
+                     struct error *error)
 {
     buffer_assign(result, input->data, input->size);
     *finished = true;
     /* Each try at a hang would cost the long limit. */
     if (finding->identity.class != FINDING_CRASH)
-        return VERDICT_FOUND;
+        return true;
 
     struct trial trial = {.triage = triage,
                           .input = input,
@@ -129,9 +126,8 @@ enum verdict triage_minimize(struct triage *triage, const struct input *input,
     for (size_t i = 0; i < COUNT_OF(ways) && *finished; i++) {
         trial.options = ways[i];
         trial.runs = ways[i].plain && finding->crashes == finding->tries ? MINIMIZE_PLAIN_RUNS : 1;
-        enum verdict verdict = attempt(&trial, finding, result, finished);
-        if (verdict != VERDICT_FINE)
-            return verdict;
+        if (attempt(&trial, finding, result, finished) || trial.halted)
+            return !trial.halted;
     }
-    return VERDICT_FOUND;
+    return true;
 }

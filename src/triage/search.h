@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 
-struct candidate {
+struct variant {
     const uint8_t *data;
     size_t size;
     const uint32_t *flips; /* if not NULL, the bits in which it differs from the seed */
@@ -20,7 +20,7 @@ enum answer {
 };
 
 struct oracle {
-    enum answer (*ask)(void *context, const struct candidate *candidate);
+    enum answer (*ask)(void *context, const struct variant *variant);
     void *context;
 };
 
@@ -33,5 +33,5 @@ enum answer search_near_seed(struct buffer *bytes, const uint8_t *seed, size_t s
 
 /* Restores bits to those of `seed`, which is as long, until no single one can be. */
 bool search_toward_seed(struct buffer *bytes, const uint8_t *seed, const struct oracle *oracle);
-/* Removes bytes until no single one can go. */
-bool search_shorter(struct buffer *bytes, const struct oracle *oracle);
+/* Removes bytes until no single one can go, or only `least` are left. */
+bool search_shorter(struct buffer *bytes, size_t least, const struct oracle *oracle);

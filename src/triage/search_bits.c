@@ -26,7 +26,7 @@ static enum answer try_keeping(struct search *search, const uint32_t *order, siz
     struct buffer *bytes = search->bytes;
     toggle(bytes->data, order + kept, search->count - kept);
     enum answer answer = search->oracle->ask(
-        search->oracle->context, &(struct candidate){bytes->data, bytes->size, order, kept});
+        search->oracle->context, &(struct variant){bytes->data, bytes->size, order, kept});
     if (answer == ANSWER_YES) {
         memmove(search->flips, order, kept * sizeof *order);
         search->count = kept;
@@ -102,7 +102,7 @@ static enum answer restore_blocks(struct buffer *bytes, const uint8_t *seed, siz
         buffer_assign(&saved, bytes->data + at, length);
         memcpy(bytes->data + at, seed + at, length);
         enum answer answer = oracle->ask(
-            oracle->context, &(struct candidate){.data = bytes->data, .size = bytes->size});
+            oracle->context, &(struct variant){.data = bytes->data, .size = bytes->size});
         if (answer == ANSWER_YES)
             continue;
         memcpy(bytes->data + at, saved.data, length);
@@ -120,7 +120,7 @@ enum answer search_near_seed(struct buffer *bytes, const uint8_t *seed, size_t s
     memcpy(fitted.data, bytes->data, LESSER(bytes->size, size));
     enum answer answer = ANSWER_YES;
     if (size != bytes->size)
-        answer = oracle->ask(oracle->context, &(struct candidate){fitted.data, .size = size});
+        answer = oracle->ask(oracle->context, &(struct variant){fitted.data, .size = size});
     if (answer != ANSWER_YES)
         return answer;
     size_t block = 1;

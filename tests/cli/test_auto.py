@@ -4,13 +4,14 @@ import struct
 
 import pytest
 
-from planted import only, plain_run
-from support import ROOT, wait_until
+from planted import Outcome, only, plain_run
+from support import PATIENCE, ROOT, wait_until
 
 BODY = bytes(range(100, 146)) + b"12 and a tail."
 SUM = sum(byte * 31 ** power for power, byte in enumerate(reversed(b"\1" + BODY))) % 2**32
 SEED = struct.pack("<I", SUM) + BODY
 RUNS = 60000
+ENDLESS = 10**12
 
 
 @pytest.fixture
@@ -23,14 +24,17 @@ def explore(fuzz, maze):
     fuzz.seed.write_bytes(SEED)
 
     def run(mode, runs=RUNS, r=None, **options):
-        """auto's choices follow the clock, so a search for a bug may extend its budget."""
+        """With a status, it makes that many runs. But auto's choices follow the clock, so no
+        number of runs is sure to find a bug: a search for one goes on until it has."""
         if "status" in options:
             return fuzz(maze, mode, "@@", r=r, runs=runs, **options)
-        for times in (1, 2, 4):
-            outcome = fuzz(maze, mode, "@@", r=r, runs=times * runs, status=None, **options)
-            if outcome.report["bugs"]:
-                return outcome
-        pytest.fail(outcome.stdout)
+        folder = options.get("o", "out")
+        campaign = fuzz.start(maze, mode, "@@", r=r, runs=ENDLESS, **options)
+        wait_until(lambda: any(bug["minimized"] for bug in fuzz.progress(folder)["bugs"]),
+                   "the bug is found and minimized")
+        campaign.terminate()
+        assert campaign.wait(PATIENCE) == 1
+        return Outcome("", fuzz.symfuzz.log(campaign), fuzz.symfuzz.report(folder))
 
     return run
 
@@ -77,7 +81,7 @@ def test_threads_that_start_before_the_input_is_read_cost_no_coverage(fuzz, maze
 
 def test_coverage_reaches_a_library_that_the_run_loads(explore, fuzz, build):
     fuzz.env["PLUGIN"] = str(build("maze", "-O1", "-s", "-shared", "-fPIC"))
-    outcome = explore("plugin", runs=20000)
+    outcome = explore("plugin")
     assert outcome.bug["kind"] == "null-write" and outcome.report["executor"] == "snapshot"
 
 
@@ -101,7 +105,7 @@ def test_inputs_grow(explore):
 
 
 def test_numbers_in_text_get_boundary_values(explore, fuzz):
-    bug = explore("number", without=["analysis", "flips", "words"], runs=4 * RUNS).bug
+    bug = explore("number", without=["analysis", "flips", "words"]).bug
     assert b"2147483647" in fuzz.saved(bug["input"]).read_bytes()
 
 
@@ -156,7 +160,7 @@ def test_corpus_outlives_a_resume_and_a_merge(explore, fuzz, symfuzz):
     before = explore("chain").report
     names = corpus(fuzz)
     assert len(names) >= 5
-    after = explore("chain", runs=before["runs"] + 20000, without="analysis").report
+    after = explore("chain", runs=before["runs"] + 20000, without="analysis", status=1).report
     assert only(after["bugs"])["hits"] >= only(before["bugs"])["hits"]
     assert corpus(fuzz) >= names
     assert len(corpus(fuzz) - names) < 5, "the chain was found again from its start"
@@ -166,6 +170,6 @@ def test_corpus_outlives_a_resume_and_a_merge(explore, fuzz, symfuzz):
 
 
 def test_shards_exchange_finds_through_a_folder(explore, fuzz):
-    explore("chain", shard="1/2", runs=2 * RUNS, sync="shared", o="one")
+    explore("chain", shard="1/2", sync="shared", o="one")
     late = explore("chain", shard="2/2", runs=2, sync="shared", o="two", status=None)
     assert late.report["runs"] == 1 and len(corpus(fuzz, "two") & corpus(fuzz, "one")) >= 2

@@ -93,9 +93,9 @@ def test_missing_library(fuzz, build):
 
 def test_seed_that_already_crashes(fuzz, build):
     fuzz.seed.write_bytes(armed(0))
-    message = fuzz.refused(build("kinds"), "null-write", "@@")
-    assert "already crashes" in message
-    assert "about to fail" in message
+    outcome = fuzz(build("kinds"), "null-write", "@@")
+    assert "already crashes" in outcome.stderr
+    assert "about to fail" in outcome.bug["output"]
 
 
 def test_seed_that_already_hangs(fuzz, build):

@@ -54,3 +54,11 @@ def test_it_resumes_with_its_bugs_and_corpus(symfuzz, old):
     assert new["runs"] == old["runs"] + 100
     assert {bug["id"] for bug in old["bugs"]} <= {bug["id"] for bug in new["bugs"]}
     assert corpus and corpus <= set((symfuzz.folder / "out" / "corpus").iterdir())
+
+
+def test_reading_it_changes_nothing(symfuzz, old):
+    database = symfuzz.folder / "out" / "campaign.db"
+    before = database.read_bytes()
+    symfuzz.report()
+    symfuzz("merge", "-o", "merged", "out", status=1)
+    assert database.read_bytes() == before

@@ -54,7 +54,7 @@ static void cheap_and_rare_members_get_more_runs(void **state)
     assert_true(runs[1] > 3 * runs[0] && runs[2] > 3 * runs[0]);
 }
 
-static struct queue with_one_member(size_t size)
+static struct queue with_one_entry(size_t size)
 {
     struct queue queue = {0};
     struct corpus_entry entry = {.cost = TURN};
@@ -67,7 +67,7 @@ static struct queue with_one_member(size_t size)
  * much as the rest. */
 static double odds_of_depth(size_t size, unsigned depth, double gain)
 {
-    CLEANUP(queue_free) struct queue queue = with_one_member(size);
+    CLEANUP(queue_free) struct queue queue = with_one_entry(size);
     struct rng rng = rng_stream(3, depth);
     double edited = 0, there = 0;
     for (int turn = 0; turn < 10000; turn++) {
@@ -91,7 +91,7 @@ static void the_number_of_edits_follows_the_yield_within_the_size(void **state)
 static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
 {
     (void)state;
-    CLEANUP(queue_free) struct queue queue = with_one_member(5);
+    CLEANUP(queue_free) struct queue queue = with_one_entry(5);
     struct rng rng = rng_stream(4, 0);
     uint64_t turns[STAGES] = {0};
     for (int turn = 0; turn < 20000; turn++) {
@@ -99,9 +99,9 @@ static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
         uint64_t nth = ++turns[batch.stage];
         double worth = 0;
         if (batch.stage == (enum stage)EDIT_VALUES)
-            worth = auto_rarity(nth);
+            worth = strategy_rarity(nth);
         if (batch.stage == (enum stage)EDIT_BLOCKS && nth % 50 == 0)
-            worth = auto_rarity(3);
+            worth = strategy_rarity(3);
         batch_learn(&queue, &batch, TURN, rng_unit(&rng) < 0.01, worth);
     }
     assert_true(turns[EDIT_BLOCKS] > 2 * turns[EDIT_VALUES]);

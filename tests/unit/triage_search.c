@@ -38,19 +38,18 @@ static bool shows(const struct bug *bug, const uint8_t *data)
     return true;
 }
 
-static enum answer ask_bug(void *context, const struct candidate *candidate)
+static enum answer ask_bug(void *context, const struct variant *variant)
 {
     struct bug *bug = context;
     if (++bug->asked == bug->patience)
         return ANSWER_STOP;
-    if (candidate->size < 4096) {
-        bug->history = XXH3_64bits_withSeed(candidate->data, candidate->size, bug->history);
-        assert_int_equal(candidate->flip_count,
-                         distance(candidate->data, bug->seed, candidate->size));
-        for (size_t i = 0; i < candidate->flip_count; i++)
-            assert_true(is_flipped(candidate->data, bug->seed, candidate->flips[i]));
+    if (variant->size < 4096) {
+        bug->history = XXH3_64bits_withSeed(variant->data, variant->size, bug->history);
+        assert_int_equal(variant->flip_count, distance(variant->data, bug->seed, variant->size));
+        for (size_t i = 0; i < variant->flip_count; i++)
+            assert_true(is_flipped(variant->data, bug->seed, variant->flips[i]));
     }
-    return shows(bug, candidate->data) ? ANSWER_YES : ANSWER_NO;
+    return shows(bug, variant->data) ? ANSWER_YES : ANSWER_NO;
 }
 
 static void fill(uint8_t *data, size_t size, struct rng *rng)
@@ -117,9 +116,9 @@ static void a_search_cut_short_leaves_an_accepted_input(void **state)
     }
 }
 
-static enum answer ask_for_bits(void *context, const struct candidate *candidate)
+static enum answer ask_for_bits(void *context, const struct variant *variant)
 {
-    return shows(context, candidate->data) ? ANSWER_YES : ANSWER_NO;
+    return shows(context, variant->data) ? ANSWER_YES : ANSWER_NO;
 }
 
 static void an_edited_input_is_near_the_seed_just_when_few_bytes_matter(void **state)
@@ -150,16 +149,16 @@ static void an_edited_input_is_near_the_seed_just_when_few_bytes_matter(void **s
 }
 
 /* Accepts a quarter of all inputs, with no order to it, and the one that the search starts from. */
-static enum answer ask_at_random(void *context, const struct candidate *candidate)
+static enum answer ask_at_random(void *context, const struct variant *variant)
 {
-    uint64_t hash = XXH3_64bits(candidate->data, candidate->size);
+    uint64_t hash = XXH3_64bits(variant->data, variant->size);
     return hash % 4 == 0 || hash == *(uint64_t *)context ? ANSWER_YES : ANSWER_NO;
 }
 
 static bool accepts(uint64_t start, const struct buffer *bytes)
 {
-    struct candidate candidate = {.data = bytes->data, .size = bytes->size};
-    return ask_at_random(&start, &candidate) == ANSWER_YES;
+    struct variant variant = {.data = bytes->data, .size = bytes->size};
+    return ask_at_random(&start, &variant) == ANSWER_YES;
 }
 
 static void no_single_step_is_left_whatever_the_oracle(void **state)
@@ -184,7 +183,7 @@ static void no_single_step_is_left_whatever_the_oracle(void **state)
         }
 
         buffer_assign(&bytes, data, sizeof data);
-        assert_true(search_shorter(&bytes, &(struct oracle){ask_at_random, &start}));
+        assert_true(search_shorter(&bytes, 0, &(struct oracle){ask_at_random, &start}));
         assert_true(accepts(start, &bytes));
         for (size_t at = 0; at < bytes.size; at++) {
             buffer_assign(&step, bytes.data, at);
@@ -194,10 +193,10 @@ static void no_single_step_is_left_whatever_the_oracle(void **state)
     }
 }
 
-static enum answer ask_for_letters(void *context, const struct candidate *candidate)
+static enum answer ask_for_letters(void *context, const struct variant *variant)
 {
     ++*(size_t *)context;
-    const uint8_t *at = candidate->data, *end = at + candidate->size;
+    const uint8_t *at = variant->data, *end = at + variant->size;
     for (const char *letter = "bug"; *letter && at; letter++)
         at = memchr(at, *letter, (size_t)(end - at));
     return at ? ANSWER_YES : ANSWER_NO;
@@ -215,7 +214,7 @@ static void a_large_file_shrinks_in_few_runs(void **state)
         for (size_t i = 0; i < 3; i++)
             bytes.data[i * third + rng_below(&rng, third)] = (uint8_t) "bug"[i];
         size_t asked = 0;
-        assert_true(search_shorter(&bytes, &(struct oracle){ask_for_letters, &asked}));
+        assert_true(search_shorter(&bytes, 0, &(struct oracle){ask_for_letters, &asked}));
         assert_string_equal(buffer_text(&bytes), "bug");
         assert_in_range(asked, 1, 200);
     }

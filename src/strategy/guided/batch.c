@@ -112,11 +112,6 @@ void batch_make(struct guided_batch *batch, struct mutant *mutant, struct rng *r
                rng);
 }
 
-double auto_rarity(uint64_t nth)
-{
-    return pow((double)nth, -1.5);
-}
-
 void batch_learn(struct queue *queue, const struct guided_batch *batch, double seconds,
                  uint64_t finds, double bugs)
 {
@@ -135,11 +130,3 @@ void queue_free(struct queue *queue)
     dictionary_free(&queue->given);
     dictionary_free(&queue->learned);
 }
-
-/* The analysed ratio, around which the ladder is built. */
-static struct ratios auto_ratios(const struct plan *plan, const struct strategy_seed *seed)
-{
-    return strategy_paper.ratios(plan, seed);
-}
-
-const struct strategy strategy_auto = {.name = "auto", .explores = true, .ratios = auto_ratios};

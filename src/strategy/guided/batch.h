@@ -1,5 +1,4 @@
-/* The default strategy: keeps the inputs that reach new code, and mutates them in every way, with
- * time going to what finds most. */
+/* Chooses a corpus entry and a stage, with time going to what finds most, and makes the mutants. */
 #pragma once
 
 #include "strategy/guided/corpus.h"
@@ -31,9 +30,6 @@ struct guided_batch batch_choose(struct queue *queue, size_t most, struct rng *r
 /* The ratio in the middle of the batch's rung. */
 double batch_ratio(const struct guided_batch *batch);
 void batch_make(struct guided_batch *batch, struct mutant *mutant, struct rng *rng);
-/* What the nth hit of a bug is worth, the first being worth 1. Whatever meets a rare crash is near
- * others, and such hits are far commoner than new bugs. Those of one bug add up to less than 3. */
-double auto_rarity(uint64_t nth);
 /* `finds` counts the inputs that reached new code. `bugs` is the worth of the crashes. */
 void batch_learn(struct queue *queue, const struct guided_batch *batch, double seconds,
                  uint64_t finds, double bugs);

@@ -29,12 +29,12 @@ struct corpus_entry *corpus_add_aside(struct corpus *corpus, struct corpus_entry
     return *LIST_APPEND(&corpus->aside) = adopt(corpus, entry);
 }
 
-struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entry, size_t points,
+struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entry, size_t blocks,
                                 uint64_t dry_runs)
 {
     struct corpus_entry *added = *LIST_APPEND(&corpus->entries) = adopt(corpus, entry);
     /* What took long to find is rare, and much new code has much around it. */
-    added->energy = log2(2 + (double)points) * log10(10 + (double)dry_runs);
+    added->energy = log2(2 + (double)blocks) * log10(10 + (double)dry_runs);
     return added;
 }
 

@@ -3,6 +3,9 @@
 
 #include "strategy/guided/taint.h"
 
+/* What the corpus may hold in memory. */
+#define CORPUS_BYTES (1024 * MEGABYTE)
+
 /* It keeps its address. Its bytes, seed, cost and clues never change. */
 struct corpus_entry {
     struct buffer bytes;
@@ -26,9 +29,9 @@ struct corpus {
     size_t bytes;
 };
 
-/* `points` is how many it was the first to reach. `dry_runs` is how many runs in a row had found
+/* `blocks` is how many it was the first to reach. `dry_runs` is how many runs in a row had found
  * nothing new. The entry is moved. */
-struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entry, size_t points,
+struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entry, size_t blocks,
                                 uint64_t dry_runs);
 /* Keeps it only for the hints that its analysis will give. */
 struct corpus_entry *corpus_add_aside(struct corpus *corpus, struct corpus_entry *entry);

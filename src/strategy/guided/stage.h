@@ -26,5 +26,10 @@ enum {
 extern const char *const part_names[];
 /* As a set of bits. The name must be one of those. */
 unsigned part_named(const char *name);
+/* Whether a part is on, given the set of those that are switched off. */
+static inline bool parts_include(unsigned without, unsigned part)
+{
+    return !(without >> part & 1);
+}
 /* The name under which a stage is reported. */
 const char *stage_name(enum stage stage);

@@ -1,0 +1,1 @@
+symfuzz_library(calibrate USES fuzz strategy exec base)

@@ -1,0 +1,131 @@
+#include "campaign/import.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "store/input_folder.h"
+
+/* The share of time for running seeds and others' finds while there are some left. */
+#define IMPORT_SHARE 0.5
+#define WAIT_STEP 0.002
+
+/* Returns whether there is coverage, and says so the first time. */
+static bool has_coverage(struct search *search, const struct fuzzer *fuzzer, const struct run *run)
+{
+    bool covered = run->executor != EXECUTOR_SPAWN && (search->coverage.seen || run->hit_count);
+    if (!fuzzer->setup->feedback.coverage || atomic_exchange(&search->said_coverage, true))
+        return covered;
+    if (covered)
+        notice("watching %zu blocks and edges for coverage.", (size_t)search->coverage.total);
+    else
+        log_fallback("no-coverage", 1, "fuzzing blind, with no coverage: %s.",
+                     run->executor == EXECUTOR_SPAWN
+                         ? "that needs the fork or snapshot executor"
+                         : "the code that reads the input has no unwind tables");
+    return covered;
+}
+
+/* An input is kept if it is `wanted`, or does something new, or if there is no telling. */
+static bool import(struct search *search, struct fuzzer *fuzzer, const struct buffer *bytes,
+                   const struct seed *seed, const char *source, bool wanted, struct error *error)
+{
+    struct input input = {bytes->data, bytes->size, .extension = seed->record.extension};
+    struct evaluation evaluation = {ORIGIN_IMPORT, &input, &seed, 1, .source = source};
+    size_t before = fuzzer->candidates.count;
+    if (!fuzzer_evaluate(fuzzer, &evaluation, error))
+        return false;
+    bool is_clean = !evaluation.outcome.found && evaluation.outcome.end == RUN_EXITED;
+    bool blind = !has_coverage(search, fuzzer, evaluation.run);
+    if (fuzzer->candidates.count == before && (wanted || (blind && is_clean))) {
+        struct candidate *candidate = LIST_APPEND(&fuzzer->candidates);
+        buffer_assign(&candidate->bytes, bytes->data, bytes->size);
+        candidate->seed = seed;
+    }
+    if (fuzzer->candidates.count == before)
+        log_decision("%s is not kept: it %s.", source,
+                     is_clean ? "hits no new block" : "does not run cleanly");
+    return corpus_add_all(fuzzer, &search->corpus, NULL, error);
+}
+
+static bool await_seed(struct search *search, struct fuzzer *fuzzer, size_t index,
+                       struct error *error)
+{
+    struct plan plan = search->plan;
+    plan.turn.seed = index;
+    return calibration_await(&search->calibration, fuzzer, &plan, 0, error);
+}
+
+static bool import_seed(struct search *search, struct fuzzer *fuzzer, size_t index, bool wanted,
+                        struct error *error)
+{
+    const struct seeds *seeds = search->calibration.seeds;
+    const struct seed *seed = &seeds->items[index];
+    return await_seed(search, fuzzer, index, error) &&
+           (seed->state != SEED_GOOD ||
+            import(search, fuzzer, &seed->bytes, seed, seed->record.name,
+                   wanted || seeds->count <= FEW_SEEDS, error));
+}
+
+/* A file is taken to descend from the seed of its kind that is nearest in size. */
+static const struct seed *likely_seed(const struct seeds *seeds, const char *extension, size_t size)
+{
+    const struct seed *best = NULL;
+    double least = INFINITY;
+    LIST_EACH (seed, seeds) {
+        double distance = fabs((double)seed->bytes.size - (double)size) +
+                          (strcmp(seed->record.extension, extension) ? (double)MAX_SEED_SIZE : 0);
+        if (seed->state == SEED_GOOD && distance < least) {
+            best = seed;
+            least = distance;
+        }
+    }
+    return best;
+}
+
+static bool import_file(struct search *search, struct fuzzer *fuzzer, struct corpus_file file,
+                        struct error *error)
+{
+    AUTO_FREE char *name = file.name;
+    AUTO_FREE char *path = text_format("%s/%s", file.folder, name);
+    AUTO_FREE char *source = text_printable(path);
+    AUTO_BUFFER bytes = {0};
+    if (!input_folder_get(file.folder, name, &bytes)) {
+        log_fallback("unreadable-file", 1,
+                     "skipping %s: it has gone, is empty or too large, or is no plain file.",
+                     source);
+        return true;
+    }
+    const struct seed *seed =
+        likely_seed(search->calibration.seeds, names_extension(name), bytes.size);
+    return import(search, fuzzer, &bytes, seed, source, false, error);
+}
+
+bool import_waiting(struct search *search, struct fuzzer *fuzzer, double *spent,
+                    struct error *error)
+{
+    const struct budget *budget = fuzzer->setup->budget;
+    size_t seed_count = search->calibration.seeds->count;
+    for (bool done = true; done;) {
+        double now = clock_now();
+        bool empty = !search->corpus.files.saved;
+        if (budget->stop)
+            return error_cancel(error);
+        if (!empty && (budget->closing || *spent > 1 + (now - fuzzer->started) * IMPORT_SHARE))
+            return true;
+        size_t index = search->next_import < seed_count ? search->next_import++ : SIZE_MAX;
+        if (index < seed_count) {
+            done = import_seed(search, fuzzer, index, empty, error);
+        } else if (empty) { /* other workers have the seeds, and may find none fit */
+            clock_sleep(WAIT_STEP);
+            done = await_seed(search, fuzzer, 0, error);
+        } else {
+            struct corpus_file file = corpus_files_next(&search->corpus.files, now);
+            if (!file.name)
+                return true;
+            done = import_file(search, fuzzer, file, error);
+        }
+        *spent += clock_now() - now;
+    }
+    return false;
+}

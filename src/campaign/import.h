@@ -1,0 +1,9 @@
+/* Brings seeds, files of earlier invocations and other shards' finds into the corpus. */
+#pragma once
+
+#include "campaign/search.h"
+
+/* Runs those that wait, within a share of the worker's time, of which `spent` is used. It returns
+ * only when the corpus has something to mutate. */
+bool import_waiting(struct search *search, struct fuzzer *fuzzer, double *spent,
+                    struct error *error);

@@ -1,0 +1,74 @@
+#include "campaign/search.h"
+
+#include "campaign/workers.h"
+#include "strategy/guided/stage.h"
+
+static bool open_strategy(struct search *search, struct campaign *campaign, struct error *error)
+{
+    const struct campaign_options *options = campaign->options;
+    const struct strategy *strategy = search->corpus.strategy = search->plan.strategy;
+    struct strategy_setup setup = {.seeds = &campaign->seeds,
+                                   .record = &campaign->record,
+                                   .analyses = &search->analyses,
+                                   .coverage = &search->coverage,
+                                   .budget = &campaign->budget,
+                                   .dictionaries = &options->dictionaries};
+    LIST_EACH (name, &options->without)
+        setup.without |= part_named(*name);
+    if (strategy->open && !strategy->open(&search->corpus.shared, &setup, error))
+        return false;
+    if (!strategy->keep)
+        return true;
+    search->coverage.with_edges = parts_include(setup.without, PART_EDGES);
+    search->corpus.trims = parts_include(setup.without, PART_TRIMMING);
+    campaign->fuzzing.guided = true;
+    if (parts_include(setup.without, PART_COVERAGE))
+        campaign->fuzzing.feedback.coverage = &search->coverage;
+    return corpus_files_open(&search->corpus.files, options->folder, options->sync, error);
+}
+
+bool search_open(struct search *search, struct campaign *campaign, double analysis_time,
+                 struct error *error)
+{
+    const struct campaign_options *options = campaign->options;
+    const struct strategy *strategy = search->plan.strategy;
+    struct analyses *analyses = &search->analyses;
+    CLEANUP(settings_free) struct settings wanted;
+    settings_copy(&wanted, &options->settings);
+    settings_set(&wanted.strategy, strategy->name);
+    if (!options->rng_seed_given && !options->shards)
+        wanted.rng_seed = campaign_random_seed();
+    if (!analyst_init(&analyses->analyst, &options->analysis, analysis_time, &campaign->budget.stop,
+                      error) ||
+        !campaign_open(campaign, &wanted, analyses->analyst.digest, error))
+        return false;
+    campaign->budget.exact = options->runs > 0;
+    search->plan.rng_seed = campaign->settings.rng_seed;
+    analyses->program = programs_traced(&campaign->programs);
+    analyses->store = &campaign->store;
+    analyses->seed_count = campaign->seeds.count;
+    analyses->analyst.options.tracing.comparisons = analyses->optional = !strategy->needs_analysis;
+    search->calibration = (struct calibration){&campaign->seeds, &options->settings,
+                                               strategy->needs_analysis ? analyses : NULL,
+                                               .workers = campaign->workers};
+    return open_strategy(search, campaign, error);
+}
+
+enum campaign_end search_give_up(struct campaign *campaign, struct error *error)
+{
+    if (!workers_run(campaign, &task_minimize, error))
+        return CAMPAIGN_FAILED;
+    error_format(error, "no seed is left to mutate: each one crashes or hangs the program.\n"
+                        "To look for more bugs, add a seed that runs cleanly.");
+    return stats_progress(&campaign->results.stats).findings[FINDING_CRASH] ? CAMPAIGN_NO_SEEDS
+                                                                            : CAMPAIGN_FAILED;
+}
+
+void search_close(struct search *search)
+{
+    if (search->corpus.shared)
+        search->plan.strategy->close(search->corpus.shared);
+    corpus_files_close(&search->corpus.files);
+    coverage_free(&search->coverage);
+    analyst_free(&search->analyses.analyst);
+}

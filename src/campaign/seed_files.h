@@ -1,0 +1,11 @@
+/* Reads seeds from the user's files, and from a campaign folder. */
+#pragma once
+
+#include "strategy/seeds.h"
+
+/* Reads files and folders. Empty files and duplicates are counted and skipped. */
+bool seeds_load(struct seeds *seeds, const struct words *paths, struct error *error);
+/* The same for a command that takes just one seed. */
+bool seeds_load_one(struct seeds *seeds, const struct words *paths, struct error *error);
+/* Adds the seeds that a campaign already has, and takes over their analyses. */
+void seeds_adopt(struct seeds *seeds, const char *folder, const struct record *record);

@@ -1,0 +1,1 @@
+symfuzz_library(fuzz USES strategy results store triage exec coverage base)

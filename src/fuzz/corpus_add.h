@@ -1,0 +1,19 @@
+/* Takes candidates into the corpus: measures and trims them, and gives them to the strategy. */
+#pragma once
+
+#include "fuzz/corpus_files.h"
+#include "fuzz/fuzzer.h"
+#include "strategy/strategy.h"
+
+/* Where candidates go. All workers share it. */
+struct corpus_sink {
+    const struct strategy *strategy;
+    void *shared; /* the strategy's */
+    struct corpus_files files;
+    bool trims;
+};
+
+/* Empties the fuzzer's list of candidates, those that turn up meanwhile too. `batch` is the one
+ * that made them, or NULL. If the work is cancelled, they are kept as they are. */
+bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struct batch *batch,
+                    struct error *error);

@@ -1,0 +1,1 @@
+symfuzz_library(results USES store triage base)

@@ -1,0 +1,165 @@
+#include "strategy/guided/guided.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "strategy/guided/taint_stage.h"
+#include "strategy/tunables.h"
+
+static bool open_guided(void **shared, const struct strategy_setup *setup, struct error *error)
+{
+    struct guided *guided = *shared = memory_zeroed(1, sizeof *guided);
+    guided->setup = *setup;
+    guided->queue.without = setup->without;
+    guided->last_find = clock_now();
+    LIST_EACH (path, setup->dictionaries) {
+        AUTO_BUFFER text = {0};
+        if (!file_read(*path, "the dictionary", 16 * MEGABYTE, &text, error) ||
+            !dictionary_parse(&guided->queue.given, *path, text.data, text.size, error))
+            return false;
+    }
+    return true;
+}
+
+static void close_guided(void *shared)
+{
+    struct guided *guided = shared;
+    queue_free(&guided->queue);
+    free(guided);
+}
+
+static void save(void *shared, const char *part, struct database *database)
+{
+    struct guided *guided = shared;
+    HOLDING(&guided->lock);
+    for (enum stage stage = 0; stage < COUNT_OF(guided->stages); stage++) {
+        struct stage_stats *stats = &guided->stages[stage];
+        snprintf(stats->stage, sizeof stats->stage, "%s", stage_name(stage));
+        stats->ratio = stage < STAGE_FLIPS ? 0 : exp2(STAGE_FLIPS - (int)stage);
+        if (stats->runs)
+            stage_stats_add(stats, part, database);
+        *stats = (struct stage_stats){0};
+    }
+}
+
+static bool begin(struct batch *batch, struct error *error)
+{
+    struct guided *guided = batch->shared;
+    struct guided_worker *worker = batch->own;
+    if (!taint_stage_run(batch, error))
+        return false;
+    HOLDING(&guided->lock);
+    worker->batch = batch_choose(&guided->queue, BATCH_INPUTS, &batch->rng);
+    const struct corpus_entry *entry = worker->batch.entry;
+    batch->plan.turn.seed = entry->seed;
+    batch->count = worker->batch.count;
+    batch->parent = &entry->bytes;
+    batch->cost = entry->cost;
+    log_decision("%zu mutants by stage %s, which is furthest behind its share, of an entry of %zu "
+                 "bytes that has energy %.1f and has had %.3f s.",
+                 batch->count, stage_name(worker->batch.stage), entry->bytes.size, entry->energy,
+                 entry->spent);
+    return true;
+}
+
+static void make(struct batch *batch, uint64_t index, const struct seed *seed,
+                 struct mutant *mutant)
+{
+    (void)index;
+    (void)seed;
+    struct guided_worker *worker = batch->own;
+    batch_make(&worker->batch, mutant, &batch->rng);
+}
+
+static void end(struct batch *batch, const struct batch_result *result)
+{
+    struct guided *guided = batch->shared;
+    struct guided_worker *worker = batch->own;
+    const struct guided_batch *chosen = &worker->batch;
+    worker->runs_since_taint += result->runs;
+    /* Confirming a bug takes long, which is no fault of the stage that found it. */
+    double cost = result->new_bugs
+                      ? fmin(result->seconds, (double)result->runs * chosen->entry->cost * 2)
+                      : result->seconds - result->aside;
+    HOLDING(&guided->lock);
+    batch_learn(&guided->queue, chosen, cost, result->new_inputs,
+                (double)result->new_bugs + result->rarity);
+    guided->dry_runs += result->runs;
+    struct stage_stats *stats =
+        &guided->stages[chosen->stage < STAGE_FLIPS
+                            ? chosen->stage
+                            : STAGE_FLIPS + (size_t)lround(-log2(batch_ratio(chosen)))];
+    stats->runs += result->runs;
+    stats->seconds += result->seconds;
+    stats->inputs += result->new_inputs;
+    stats->bugs += result->new_bugs;
+}
+
+struct learner {
+    struct dictionary *dictionary;
+    struct clues *clues;
+};
+
+static void learn_word(void *context, const void *bytes, size_t size)
+{
+    const struct learner *learner = context;
+    struct word *word =
+        &learner->clues->words[learner->clues->count++ % COUNT_OF(learner->clues->words)];
+    word->size = (uint8_t)size;
+    memcpy(word->bytes, bytes, size);
+    if (size > 1) /* over a whole program, every byte is compared with somewhere */
+        dictionary_add(learner->dictionary, bytes, size);
+}
+
+static bool keep(void *shared, const struct new_input *input)
+{
+    struct guided *guided = shared;
+    struct corpus_entry entry = {.seed = input->seed,
+                                 .cost = input->cost,
+                                 .slowness =
+                                     input->cost / guided->setup.seeds->items[input->seed].cost};
+    if (input->batch && input->bytes.size == input->batch->parent->size)
+        entry.taint = ((const struct guided_worker *)input->batch->own)->batch.taint;
+
+    HOLDING(&guided->lock);
+    struct corpus *corpus = &guided->queue.corpus;
+    for (const struct hit *hit = input->blocks; hit < input->blocks + input->block_count; hit++)
+        blocks_words(&hit->module->binary, hit->module->blocks.items[hit->block], learn_word,
+                     &(struct learner){&guided->queue.learned, &entry.clues});
+    if (corpus->entries.count && corpus->bytes + input->bytes.size > CORPUS_BYTES) {
+        log_fallback("full-corpus", 1,
+                     "the corpus holds its limit of %zu MB, so new inputs are no longer kept.\n"
+                     "Smaller seeds leave room for more.",
+                     CORPUS_BYTES / MEGABYTE);
+        return false;
+    }
+    buffer_assign(&entry.bytes, input->bytes.data, input->bytes.size);
+    corpus_add(corpus, &entry, input->block_count, guided->dry_runs);
+    guided->dry_runs = 0;
+    guided->last_find = clock_now();
+    return true;
+}
+
+/* The analysed ratio, around which the ladder of flips is built. */
+static struct ratios guided_ratios(const struct plan *plan, const struct strategy_seed *seed)
+{
+    return strategy_paper.ratios(plan, seed);
+}
+
+const struct strategy strategy_auto = {
+    .name = "auto",
+    .picks_seed = true,
+    .worker_size = sizeof(struct guided_worker),
+    .ratios = guided_ratios,
+    .open = open_guided,
+    .close = close_guided,
+    .save = save,
+    .begin = begin,
+    .make = make,
+    .end = end,
+    .keep = keep,
+};

@@ -1,0 +1,115 @@
+#include "strategy/guided/taint_stage.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+/* Analyses get a share of all time, and more of the time since the last find. They wait for this
+ * many runs, or at the start for a second. With --runs they may take most of the time. */
+#define TAINT_SHARE 0.1
+#define TAINT_SHARE_WHEN_STUCK 0.4
+#define TAINT_RUNS 2000
+#define TAINT_SHARE_OF_RUNS 0.7
+
+static bool is_due(struct guided *guided, const struct guided_worker *worker, double elapsed,
+                   double now)
+{
+    const struct budget *budget = guided->setup.budget;
+    if (!guided_uses(guided, PART_ANALYSIS) || analyses_are_hopeless(guided->setup.analyses) ||
+        budget->closing || (worker->runs_since_taint < TAINT_RUNS && elapsed < 1))
+        return false;
+    HOLDING(&guided->lock);
+    if (guided->queue.corpus.hinted.count)
+        return false;
+    /* With a budget of runs, an analysis costs none of it. */
+    if (budget->exact && worker->runs_since_taint >= TAINT_RUNS && guided->dry_runs >= TAINT_RUNS &&
+        worker->taint_time < elapsed * TAINT_SHARE_OF_RUNS + 5)
+        return true;
+    double stuck = fmin(now - guided->last_find, elapsed);
+    return worker->taint_time <= elapsed * TAINT_SHARE + stuck * TAINT_SHARE_WHEN_STUCK;
+}
+
+/* A value written behind a checksum spoils the checksum, and so reaches nothing new. Analysing that
+ * mutant shows the right sum. So when all entries have been analysed, such a mutant is next. */
+static struct corpus_entry *second_step(struct corpus *corpus, struct rng *rng)
+{
+    const struct corpus_entry *parent = corpus_any(corpus, rng);
+    if (!parent->own_taint || !parent->own_taint->hints.list.count)
+        return NULL;
+    struct corpus_entry entry = {.seed = parent->seed, .cost = parent->cost};
+    buffer_assign(&entry.bytes, parent->bytes.data, parent->bytes.size);
+    taint_apply(parent->own_taint, rng_below(rng, parent->own_taint->hints.list.count),
+                &entry.bytes);
+    return corpus_add_aside(corpus, &entry);
+}
+
+static struct corpus_entry *choose(struct guided *guided, struct rng *rng)
+{
+    HOLDING(&guided->lock);
+    struct corpus *corpus = &guided->queue.corpus;
+    if (corpus->bytes > CORPUS_BYTES / 2 && corpus->entries.items[0]->analysed)
+        return NULL;
+    struct corpus_entry *entry = corpus_unanalysed(corpus, rng);
+    if (!entry)
+        entry = second_step(corpus, rng);
+    if (entry)
+        entry->analysed = true;
+    return entry;
+}
+
+static void apply_result(struct guided *guided, struct corpus_entry *entry,
+                         struct measurement *result)
+{
+    LIST_EACH (module, &result->analysis.modules)
+        if (coverage_insist(guided->setup.coverage, *module))
+            notice("watching %s for coverage too, since it handles the input.",
+                   file_base_name(*module));
+    if (result->mean_dependence == 0)
+        return;
+    uint64_t bits = 8 * entry->bytes.size;
+    struct taint *taint = taint_make(&result->analysis.map, &result->analysis.hints,
+                                     model_flips(bits, model_ratio(bits, result->mean_dependence)));
+    /* What a partial map leaves out may well be used. */
+    if (result->analysis.extent != ANALYSIS_WHOLE)
+        taint->used.count = 0;
+    if (!guided_uses(guided, STAGE_COMPARISONS))
+        taint->hints.list.count = 0;
+    log_decision("analysed an entry of %zu bytes, as that was due: %zu compared values to try.",
+                 entry->bytes.size, taint->hints.list.count);
+    HOLDING(&guided->lock);
+    corpus_set_taint(&guided->queue.corpus, entry, taint);
+}
+
+static bool analyse(struct guided *guided, struct corpus_entry *entry, struct error *error)
+{
+    struct analyses *analyses = guided->setup.analyses;
+    struct seed *seed = &guided->setup.seeds->items[entry->seed];
+    struct input input = {entry->bytes.data, entry->bytes.size,
+                          .extension = seed->record.extension};
+    bool is_new_seed = input.size == seed->bytes.size &&
+                       !memcmp(input.data, seed->bytes.data, input.size) &&
+                       !analyses_have_tried(analyses, seed);
+    CLEANUP(measurement_free) struct measurement result = {0};
+    if (!(is_new_seed ? analyses_of_seed(analyses, seed, &result, error)
+                      : analyses_of_input(analyses, &input, &result, error)))
+        return false;
+    apply_result(guided, entry, &result);
+    return true;
+}
+
+bool taint_stage_run(struct batch *batch, struct error *error)
+{
+    struct guided *guided = batch->shared;
+    struct guided_worker *worker = batch->own;
+    double start = clock_now();
+    struct corpus_entry *entry =
+        is_due(guided, worker, start - batch->started, start) ? choose(guided, &batch->rng) : NULL;
+    if (!entry)
+        return true;
+    bool done = analyse(guided, entry, error);
+    worker->taint_time += clock_now() - start;
+    worker->runs_since_taint = 0;
+    return done;
+}
