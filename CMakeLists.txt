@@ -41,7 +41,8 @@ function(symfuzz_library name)
   set_target_properties(${name}_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endfunction()
 
-file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt examples/CMakeLists.txt bench/CMakeLists.txt)
+file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt src/*/*/CMakeLists.txt
+     examples/CMakeLists.txt bench/CMakeLists.txt)
 foreach(part ${parts})
   get_filename_component(folder ${part} DIRECTORY)
   add_subdirectory(${folder})

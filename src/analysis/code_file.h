@@ -2,21 +2,18 @@
  * The file is untrusted. One that cannot be read has no code. */
 #pragma once
 
-#include "analysis/instruction.h"
+#include "arch/x86_64/instruction.h"
 #include "base/buffer.h"
 #include "base/table.h"
+#include "binary/elf_file.h"
 #include "binary/functions.h"
-
-struct code_file_segment {
-    uint64_t address, offset, size;
-};
 
 struct code_file {
     char *path;
     uint64_t inode;
     bool loaded, tests_input;
     int fd;
-    LIST(struct code_file_segment) code;
+    LIST(struct load) code;
     struct table imports; /* from a slot's address to the hash of its function's name */
     struct functions functions;
     struct table pages; /* from a page's number in the file to its place in `cache` */

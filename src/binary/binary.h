@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "binary/elf_file.h"
 #include "binary/functions.h"
 
 struct segment {
@@ -12,13 +13,14 @@ struct segment {
     bool is_code;
 };
 
-/* One that cannot be read has no `elf`, no segments and no functions. */
+/* One that cannot be read has no `file.elf`, no segments and no functions. */
 struct binary {
-    Elf *elf;
+    struct elf_file file;
     LIST(struct segment) segments; /* ascending */
     struct functions functions;
     uint64_t first_address; /* of the page at which it is loaded */
-    bool is_32_bit;
+    uint64_t entry;
+    bool is_32_bit, has_interpreter;
     bool is_fixed; /* it is loaded at its own addresses, so its code may hold them as numbers */
 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "coverage/x86_64.h"
+#include "arch/x86_64/instruction.h"
 
 enum {
     LONGEST_WORD = 32,
@@ -12,7 +12,8 @@ enum {
 };
 
 struct node {
-    struct step step;
+    uint32_t address;
+    struct instruction instruction;
     bool reached, starts_block;
     unsigned ways_in;
 };
@@ -24,11 +25,31 @@ struct finder {
     LIST(struct node *) pending;
 };
 
-static void note_mention(struct finder *finder, const struct step *step)
+static bool runs_on(const struct instruction *instruction)
+{
+    return instruction->kind <= INSTRUCTION_BRANCH || instruction->kind == INSTRUCTION_CALL;
+}
+
+struct mention {
+    uint64_t address; /* or 0 */
+    bool only_taken;  /* it is neither read nor written */
+};
+
+static struct mention mention_of(const struct binary *binary, const struct instruction *instruction)
+{
+    if (instruction->slot || !binary->is_fixed)
+        return (struct mention){instruction->slot, instruction->only_takes};
+    if (instruction->displacement)
+        return (struct mention){instruction->displacement, instruction->only_takes};
+    return (struct mention){instruction->immediate, true};
+}
+
+static void note_mention(struct finder *finder, struct mention mention)
 {
     const struct functions *functions = &finder->binary->functions;
-    const struct extent *inside = step->mentions ? functions_find(functions, step->mentions) : NULL;
-    if (inside && !(step->only_takes && step->mentions == inside->start))
+    const struct extent *inside =
+        mention.address ? functions_find(functions, mention.address) : NULL;
+    if (inside && !(mention.only_taken && mention.address == inside->start))
         finder->holds_data[inside - functions->extents.items] = true;
 }
 
@@ -38,21 +59,21 @@ static bool decode(struct finder *finder, struct extent function)
     finder->nodes.count = 0;
     if (!code.is_code || code.size < function.size)
         return false;
-    for (code.size = function.size; code.size;) {
-        struct step step = x86_64_step(finder->binary, code);
-        if (!step.length)
+    for (uint64_t at = 0; at < function.size;) {
+        struct node *node = LIST_APPEND(&finder->nodes);
+        node->address = (uint32_t)(function.start + at);
+        node->instruction = instruction_decode(code.bytes + at, function.size - at, node->address);
+        if (node->instruction.kind == INSTRUCTION_UNKNOWN)
             return false;
-        note_mention(finder, &step);
-        LIST_APPEND(&finder->nodes)->step = step;
-        code = (struct segment){code.address + step.length, code.size - step.length,
-                                code.bytes + step.length, true};
+        note_mention(finder, mention_of(finder->binary, &node->instruction));
+        at = node->instruction.next - function.start;
     }
     return finder->nodes.count;
 }
 
 static int against_node(const void *key, const void *item)
 {
-    uint64_t address = *(const uint64_t *)key, start = ((const struct node *)item)->step.address;
+    uint64_t address = *(const uint64_t *)key, start = ((const struct node *)item)->address;
     return (address > start) - (address < start);
 }
 
@@ -78,11 +99,11 @@ static void reach_cases(struct finder *finder)
 {
     bool cut_off = false;
     LIST_EACH (node, &finder->nodes) {
-        if (cut_off && node->step.is_padding)
+        if (cut_off && node->instruction.is_filler)
             continue;
         if (cut_off)
             reach(finder, node, true);
-        cut_off = node->step.flow >= FLOW_JUMP;
+        cut_off = !runs_on(&node->instruction);
     }
 }
 
@@ -93,18 +114,18 @@ static bool trace(struct finder *finder, struct extent function)
     reach(finder, finder->nodes.items, true);
     while (finder->pending.count) {
         struct node *node = finder->pending.items[--finder->pending.count];
-        const struct step *step = &node->step;
+        const struct instruction *step = &node->instruction;
         if (step->target && step->target - function.start < function.size) {
             struct node *target = node_at(finder, step->target);
             if (!target)
                 return false;
             reach(finder, target, true);
         }
-        if (step->flow <= FLOW_BRANCH)
-            reach(finder, node + 1, step->flow == FLOW_BRANCH);
+        if (runs_on(step))
+            reach(finder, node + 1, step->kind == INSTRUCTION_BRANCH);
         /* A jump through one fixed slot is a call of another function. */
-        if (step->flow == FLOW_ANYWHERE && !has_table &&
-            (!step->mentions || finder->binary->is_fixed)) {
+        if (step->kind == INSTRUCTION_JUMP && !step->target && !has_table &&
+            (!step->slot || finder->binary->is_fixed)) {
             has_table = true;
             reach_cases(finder);
         }
@@ -115,15 +136,15 @@ static bool trace(struct finder *finder, struct extent function)
 static void add_blocks(struct blocks *blocks, const struct finder *finder, bool with_edges)
 {
     LIST_EACH (node, &finder->nodes) {
-        const struct step *step = &node->step;
-        if (node->starts_block && !(step->is_padding && step->flow == FLOW_END))
-            *LIST_APPEND(blocks) = (struct block){step->address, 0};
-        if (!with_edges || !node->reached || step->flow != FLOW_BRANCH || !step->has_far_reach)
+        const struct instruction *step = &node->instruction;
+        if (node->starts_block && !(step->is_filler && step->kind == INSTRUCTION_TRAP))
+            *LIST_APPEND(blocks) = (struct block){node->address, 0};
+        if (!with_edges || !node->reached || step->kind != INSTRUCTION_BRANCH ||
+            !step->has_far_reach)
             continue;
         const struct node *target = node_at(finder, step->target);
         if (!target || target->ways_in > 1)
-            *LIST_APPEND(blocks) =
-                (struct block){step->address + step->length - 4, (uint32_t)step->target};
+            *LIST_APPEND(blocks) = (struct block){(uint32_t)step->next - 4, (uint32_t)step->target};
     }
 }
 
@@ -168,9 +189,11 @@ void blocks_words(const struct binary *binary, struct block block, word_taker *a
 {
     uint64_t address = block.address;
     for (int count = 0; !block.target && count < LONGEST_BLOCK; count++) {
-        struct step step = x86_64_step(binary, binary_at(binary, address));
-        struct segment text = binary_at(binary, step.only_takes ? step.mentions : 0);
-        if (step.mentions && step.only_takes && word_length(text) > 1)
+        struct segment code = binary_at(binary, address);
+        struct instruction step = instruction_decode(code.bytes, code.size, address);
+        struct mention mention = mention_of(binary, &step);
+        struct segment text = binary_at(binary, mention.address);
+        if (mention.address && mention.only_taken && word_length(text) > 1)
             add(context, text.bytes, word_length(text));
         if (step.compared)
             add(context, &step.compared,
@@ -178,8 +201,8 @@ void blocks_words(const struct binary *binary, struct block block, word_taker *a
                 : step.compared >> 16 ? 4
                 : step.compared >> 8  ? 2
                                       : 1);
-        if (!step.length || step.flow != FLOW_ON)
+        if (!runs_on(&step) || step.kind == INSTRUCTION_BRANCH)
             return;
-        address += step.length;
+        address = step.next;
     }
 }

@@ -1,2 +1,2 @@
 # libstdc++ is here for its demangler.
-symfuzz_library(triage USES exec binary mutate base LINKS -l:libstdc++.so.6)
+symfuzz_library(triage USES exec binary arch mutate base LINKS -l:libstdc++.so.6)

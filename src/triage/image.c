@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/file.h"
+#include "binary/symbols.h"
 
 enum {
     LONGEST_CALL = 7,
@@ -22,26 +23,11 @@ static const uint8_t *bytes_at(const struct image *image, uint64_t address, size
  * entry code calls. That finds it in a static program that has no symbols. */
 static uint64_t find_library(const struct image *image)
 {
-    const uint8_t *code = bytes_at(image, image->entry, ENTRY_CODE);
+    const uint8_t *code = bytes_at(image, image->binary.entry, ENTRY_CODE);
     uint64_t start =
-        code ? x86_startup_callee(code, ENTRY_CODE, image->binary.is_32_bit, image->entry) : 0;
-    return start > image->entry ? start : 0;
-}
-
-static void read_headers(struct image *image)
-{
-    GElf_Ehdr header;
-    if (!gelf_getehdr(image->binary.elf, &header))
-        return;
-    image->entry = header.e_entry;
-    bool interpreted = false;
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(image->binary.elf, i, &segment); i++)
-        interpreted |= segment.p_type == PT_INTERP;
-    if (!interpreted && !image->is_runtime) {
-        image->library_start = find_library(image);
-        image->is_static = image->library_start || image->binary.is_fixed;
-    }
+        code ? x86_startup_callee(code, ENTRY_CODE, image->binary.is_32_bit, image->binary.entry)
+             : 0;
+    return start > image->binary.entry ? start : 0;
 }
 
 struct image *image_get(struct table *images, const char *path)
@@ -56,9 +42,11 @@ struct image *image_get(struct table *images, const char *path)
     image->name_hash = XXH3_64bits(image->name, strlen(image->name));
     image->is_runtime = runtime_is_module(image->name);
     binary_open(&image->binary, path);
-    if (image->binary.elf) {
-        read_headers(image);
-        image->cfi = dwarf_getcfi_elf(image->binary.elf);
+    if (image->binary.file.elf)
+        image->cfi = dwarf_getcfi_elf(image->binary.file.elf);
+    if (!image->binary.has_interpreter && !image->is_runtime) {
+        image->library_start = find_library(image);
+        image->is_static = image->library_start || image->binary.is_fixed;
     }
     table_keep(images, key, image);
     return image;
@@ -83,21 +71,13 @@ void image_free_all(struct table *images)
 /* A function may have several names, and any of them can give it a role. */
 static void read_symbols(const struct image *image, uint64_t address, struct place *place)
 {
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->binary.elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) ||
-            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+    struct symbol symbol;
+    struct symbol_walk walk = {.file = &image->binary.file, .with_unexported = true};
+    while (symbols_next(&walk, &symbol)) {
+        if (symbol.kind != SYMBOL_FUNCTION || address - symbol.address >= symbol.size)
             continue;
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Sym symbol;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
-                address - symbol.st_value >= symbol.st_size)
-                continue;
-            const char *name = elf_strptr(image->binary.elf, header.sh_link, symbol.st_name);
-            place->roles |= name ? runtime_roles(name) : 0;
-            place->function = (struct extent){symbol.st_value, symbol.st_size};
-        }
+        place->roles |= runtime_roles(symbol.name);
+        place->function = (struct extent){symbol.address, symbol.size};
     }
 }
 
@@ -110,7 +90,7 @@ const struct place *image_place(struct image *image, uint64_t address)
     table_keep(&image->places, address, place);
     if (image->is_runtime || (image->library_start && address >= image->library_start))
         place->roles = ROLE_RUNTIME;
-    if (!image->binary.elf)
+    if (!image->binary.file.elf)
         return place;
 
     rule_find(&place->rule, image->cfi, address);

@@ -15,8 +15,7 @@ struct image {
     struct binary binary;
     Dwarf_CFI *cfi;
     bool is_runtime;
-    bool is_static; /* a program that holds its own C library */
-    uint64_t entry;
+    bool is_static;         /* a program that holds its own C library */
     uint64_t library_start; /* of that C library's code, or 0 if unknown */
     struct table places;
 };

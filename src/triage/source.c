@@ -23,7 +23,7 @@ static Dwfl_Module *module_of(struct table *sources, const struct image *image)
         return source->module;
     source = memory_zeroed(1, sizeof *source);
     table_keep(sources, (uintptr_t)image, source);
-    source->session = image->binary.elf ? dwfl_begin(&callbacks) : NULL;
+    source->session = image->binary.file.elf ? dwfl_begin(&callbacks) : NULL;
     if (source->session) {
         source->module = dwfl_report_elf(source->session, image->name, image->path, -1, 0, true);
         dwfl_report_end(source->session, NULL, NULL);

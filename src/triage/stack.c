@@ -96,13 +96,13 @@ static bool follow_rule(struct walk *walk, const struct rule *rule, struct step 
  * own, for signal handlers and coroutines. */
 static bool is_resumable(const struct step *step, const struct place *place)
 {
-    return step->exact || place->ends_call || place->rule.is_signal || !step->image->binary.elf ||
-           !step_is_own(step);
+    return step->exact || place->ends_call || place->rule.is_signal ||
+           !step->image->binary.file.elf || !step_is_own(step);
 }
 
 static bool is_cold(const struct step *step)
 {
-    return step->image->library_start && step->offset < step->image->entry;
+    return step->image->library_start && step->offset < step->image->binary.entry;
 }
 
 /* In a static program, abort and the other cold parts of the C library lie before the entry code,
@@ -143,7 +143,7 @@ void stack_unwind(struct stack *stack, struct table *images, const struct stop *
         struct step *step = &stack->steps[stack->count];
         const struct place *place =
             stack_locate(step, images, stop, values[walk.machine.pc], walk.exact);
-        bool has_file = place && step->image->binary.elf;
+        bool has_file = place && step->image->binary.file.elf;
         if (!has_file && !walk.exact && x86_leave_signal_frame(stop, &walk.registers)) {
             if (stack->count)
                 step[-1].interrupted_sp = values[walk.machine.sp];

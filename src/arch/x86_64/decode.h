@@ -1,0 +1,15 @@
+/* Zydis, for the files of this folder only. */
+#pragma once
+
+#include <Zydis/Zydis.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct decoded {
+    ZydisDecodedInstruction head;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+/* A 64-bit instruction's mnemonic, category and raw fields, which is quick. */
+bool decode_head(const uint8_t *code, size_t size, ZydisDecodedInstruction *head);
+bool decode_whole(const uint8_t *code, size_t size, bool is_32_bit, struct decoded *decoded);
