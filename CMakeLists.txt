@@ -22,23 +22,29 @@ set(HELPER_DIR libexec/symfuzz)
 set(HELPER_OUTPUT ${CMAKE_BINARY_DIR}/${HELPER_DIR})
 set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all
     CACHE STRING "Flags for the libraries that the tests link")
+# These compile in half the time of -O2 -g, remove fewer accesses, and still give source lines.
+set(sanitized_flags ${SANITIZERS} -Og -g1)
+set(thread_sanitized_flags -fsanitize=thread -Og -g1)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 # symfuzz_library(NAME [USES folder...] [LINKS library...]) makes the current folder's sources the
-# library NAME and, for the unit tests, NAME_sanitized.
+# library NAME and, for the tests, NAME_sanitized and NAME_thread_sanitized.
 function(symfuzz_library name)
   cmake_parse_arguments(ARG "" "" "USES;LINKS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *.c)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARG_USES} ${ARG_LINKS})
-  add_library(${name}_sanitized STATIC EXCLUDE_FROM_ALL ${sources})
-  list(TRANSFORM ARG_USES APPEND _sanitized)
-  target_link_libraries(${name}_sanitized PUBLIC ${ARG_USES} ${ARG_LINKS})
-  target_compile_options(${name}_sanitized PUBLIC ${SANITIZERS})
-  target_link_options(${name}_sanitized PUBLIC ${SANITIZERS})
-  set_target_properties(${name}_sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  foreach(variant sanitized thread_sanitized)
+    set(copy ${name}_${variant})
+    add_library(${copy} STATIC EXCLUDE_FROM_ALL $<TARGET_PROPERTY:${name},SOURCES>)
+    list(TRANSFORM ARG_USES APPEND _${variant} OUTPUT_VARIABLE uses)
+    target_link_libraries(${copy} PUBLIC ${uses} ${ARG_LINKS})
+    target_compile_options(${copy} PUBLIC ${${variant}_flags})
+    target_link_options(${copy} PUBLIC ${${variant}_flags})
+    set_target_properties(${copy} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endforeach()
 endfunction()
 
 file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt src/*/*/CMakeLists.txt

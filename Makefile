@@ -36,8 +36,9 @@ lint: checked
 	scripts/lint $(CHECKED) $(JOBS)
 
 test: checked
+	cmake --build $(CHECKED) -j $(JOBS) --target sanitized
 	ctest --test-dir $(CHECKED) -j $(JOBS) --output-on-failure --no-tests=error
-	SYMFUZZ_BUILD=$(CHECKED) /usr/bin/python3 -m pytest -n $(JOBS) -q -rfEs
+	SYMFUZZ_BUILD=$(CHECKED) SYMFUZZ_SANITIZED=half /usr/bin/python3 -m pytest -n $(JOBS) -q -rfEs
 
 check: lint test
 

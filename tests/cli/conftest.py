@@ -1,7 +1,12 @@
-"""Fixtures for the command-line tests. $SYMFUZZ_BUILD names the build folder to test."""
+"""Fixtures for the command-line tests.
+
+$SYMFUZZ_BUILD names the build folder to test. $SYMFUZZ_SANITIZED says which tests run its build
+with ASan and UBSan: "none" (the default), "all", or "half", chosen by a hash of their names.
+"""
 
 import os
 import subprocess
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,16 +15,29 @@ import pytest
 pytest.register_assert_rewrite("planted")
 
 from planted import Fuzz  # noqa: E402
-from support import EXECUTORS, PATIENCE, Compiler, Symfuzz  # noqa: E402
+from support import BUILD, EXECUTORS, PATIENCE, Compiler, Symfuzz  # noqa: E402
+
+
+def variant_for(test: pytest.Item) -> str:
+    """The folder, within the build's, of the symfuzz that a test runs."""
+    marker = test.get_closest_marker("variant")
+    if marker:
+        return str(marker.args[0])
+    shares = {"none": False, "half": zlib.crc32(test.name.encode()) % 2, "all": True}
+    return "sanitized" if shares[os.environ.get("SYMFUZZ_SANITIZED") or "none"] else "."
 
 
 @pytest.fixture
-def symfuzz(tmp_path: Path) -> Iterator[Symfuzz]:
+def symfuzz(tmp_path: Path, request: pytest.FixtureRequest) -> Iterator[Symfuzz]:
     product = Symfuzz(tmp_path)
+    product.path = BUILD / variant_for(request.node) / "symfuzz"
     if not product.path.exists():
-        pytest.fail(f"{product.path} is missing. Run make, or set SYMFUZZ_BUILD.", pytrace=False)
+        pytest.fail(f"{product.path} is missing. Run make test, or set SYMFUZZ_BUILD.",
+                    pytrace=False)
     yield product
     product.stop_all()
+    if reports := product.sanitizer_reports():
+        pytest.fail(reports, pytrace=False)
 
 
 @pytest.fixture(scope="session")

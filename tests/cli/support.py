@@ -77,7 +77,8 @@ class Symfuzz:
             timeout=timeout,
         )
         allowed = (0, 1, 2) if status is None else (status,)
-        assert done.returncode in allowed, f"status {done.returncode}\n{done.stdout}{done.stderr}"
+        assert done.returncode in allowed, (
+            f"status {done.returncode}\n{done.stdout}{done.stderr}{self.sanitizer_reports()}")
         return done
 
     def json(self, *arguments: object, **options: Any) -> Any:
@@ -119,6 +120,11 @@ class Symfuzz:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         return path
+
+    def sanitizer_reports(self) -> str:
+        """What a sanitized build has said of its own faults: see sanitizer_options.c."""
+        paths = sorted(self.folder.glob("sanitizer-report.*"))
+        return "".join(path.read_text(errors="replace") for path in paths)
 
     def stop_all(self) -> None:
         for process in self.started:
