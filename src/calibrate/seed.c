@@ -26,7 +26,7 @@ void calibration_skip(struct seed *seed, const struct error *reason)
     leave_out(seed, "unfit-seed", reason->text);
 }
 
-/* A seed that crashes is a bug like any other. It has no seed to be minimized toward. */
+/* A seed that crashes is a bug like any other. */
 static bool evaluate_seed(struct fuzzer *fuzzer, struct seed *seed, struct evaluation *evaluation,
                           struct error *error)
 {

@@ -1,8 +1,5 @@
 #include "campaign/import.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "base/clock.h"
 #include "store/input_folder.h"
 
@@ -67,22 +64,6 @@ static bool import_seed(struct search *search, struct fuzzer *fuzzer, size_t ind
                    wanted || seeds->count <= FEW_SEEDS, error));
 }
 
-/* A file is taken to descend from the seed of its kind that is nearest in size. */
-static const struct seed *likely_seed(const struct seeds *seeds, const char *extension, size_t size)
-{
-    const struct seed *best = NULL;
-    double least = INFINITY;
-    LIST_EACH (seed, seeds) {
-        double distance = fabs((double)seed->bytes.size - (double)size) +
-                          (strcmp(seed->record.extension, extension) ? (double)MAX_SEED_SIZE : 0);
-        if (seed->state == SEED_GOOD && distance < least) {
-            best = seed;
-            least = distance;
-        }
-    }
-    return best;
-}
-
 static bool import_file(struct search *search, struct fuzzer *fuzzer, struct corpus_file file,
                         struct error *error)
 {
@@ -97,7 +78,7 @@ static bool import_file(struct search *search, struct fuzzer *fuzzer, struct cor
         return true;
     }
     const struct seed *seed =
-        likely_seed(search->calibration.seeds, names_extension(name), bytes.size);
+        seeds_nearest(search->calibration.seeds, names_extension(name), bytes.size);
     return import(search, fuzzer, &bytes, seed, source, false, error);
 }
 

@@ -1,6 +1,7 @@
 #include "fuzz/minimizer.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "fuzz/fixup.h"
@@ -22,6 +23,8 @@ static bool minimize(struct fuzzer *fuzzer, struct entry *entry, struct buffer *
     struct runner *runner = &fuzzer->runner;
     runner_refresh(runner);
     const struct seed *seed = seeds_find(setup->seeds, entry->seed);
+    if (!seed && (seed = seeds_nearest(setup->seeds, entry->extension, start->size)))
+        memcpy(entry->seed, seed->record.digest, sizeof entry->seed);
     struct input goal = seed ? seed_input(seed) : (struct input){0};
     if (fuzzer->fixer && seed && goal.size == start->size &&
         !fixup_minimize(fuzzer->fixer, runner, &goal, &entry->finding.identity,

@@ -1,7 +1,10 @@
 #include "strategy/seeds.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/limits.h"
 
 void seed_free(struct seed *seed)
 {
@@ -28,4 +31,19 @@ void seeds_free(struct seeds *seeds)
 struct input seed_input(const struct seed *seed)
 {
     return (struct input){seed->bytes.data, seed->bytes.size, .extension = seed->record.extension};
+}
+
+const struct seed *seeds_nearest(const struct seeds *seeds, const char *extension, size_t size)
+{
+    const struct seed *best = NULL;
+    double least = INFINITY;
+    LIST_EACH (seed, seeds) {
+        double distance = fabs((double)seed->bytes.size - (double)size) +
+                          (strcmp(seed->record.extension, extension) ? (double)MAX_SEED_SIZE : 0);
+        if (seed->state == SEED_GOOD && distance < least) {
+            best = seed;
+            least = distance;
+        }
+    }
+    return best;
 }

@@ -35,3 +35,6 @@ void seed_free(struct seed *seed);
 void seeds_free(struct seeds *seeds);
 
 struct input seed_input(const struct seed *seed);
+/* What a file from elsewhere is taken to descend from: the good seed of its kind that is nearest in
+ * size. NULL if none is good. */
+const struct seed *seeds_nearest(const struct seeds *seeds, const char *extension, size_t size);

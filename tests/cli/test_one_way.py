@@ -82,8 +82,8 @@ def test_blocks_of_runs_that_went_wrong_are_still_new(fuzz, symfuzz, routes, exe
     for number in range(20):  # files are run from the last name to the first
         symfuzz.write(f"shared/z{number}.dat", rare(armed(0)) + b"%d" % number)
     symfuzz.write("shared/a.dat", rare(SEED))
-    fuzz(routes, mode, "@@", **AUTO, sync="shared", crash_exit=7, t=10, runs=1, status=None)
-    assert corpus(fuzz) >= {SEED, rare(SEED)}
+    fuzz.start(routes, mode, "@@", **AUTO, sync="shared", crash_exit=7, t=10, runs=None)
+    wait_until(lambda: any(data[2:3] == b"X" for data in corpus(fuzz)), "the rare block is new")
     assert not any(data[0] & 1 for data in corpus(fuzz))
 
 
@@ -125,7 +125,7 @@ def test_a_sweep_does_not_swallow_an_interrupt(fuzz, symfuzz, routes):
                INTERRUPTER)
     symfuzz("sweep", "-i", fuzz.seed, "-o", "out", "-r", "0.1:0.2", "--steps", 3, "--time", 1,
             "-j", 1, "--", routes, "crash", "@@", through=through, status=1)
-    assert symfuzz.report()["points"][-1]["runs"] == 0
+    assert symfuzz.report()["points"][1:] == []
 
 
 def test_a_failed_analysis_of_a_corpus_entry_is_told(fuzz, symfuzz, routes):
