@@ -22,6 +22,7 @@ from programs import Program
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
+SYMFUZZ = BUILD / "symfuzz"
 FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT,
           signal.SIGTRAP)
 AFL_SETTINGS = {
@@ -46,6 +47,7 @@ class Trial:
     seconds: float
     cores: tuple[int, ...]
     runs: int | None = None  # symfuzz's budget in place of the seconds
+    symfuzz: Path = SYMFUZZ
 
     def execute(self, command: Sequence[object], settings: dict[str, str] | None = None) -> float:
         """Runs a command with its output in the file `log`, and returns how long it took."""
@@ -59,7 +61,7 @@ class Trial:
 
     def save_output(self, name: str, subcommand: str, *options: object) -> float:
         """Runs symfuzz on the seed and program, with its JSON in the file `name`."""
-        elapsed = self.execute(["sh", "-c", '"$@" > "$0"', name, BUILD / "symfuzz", subcommand,
+        elapsed = self.execute(["sh", "-c", '"$@" > "$0"', name, self.symfuzz, subcommand,
                                 "--json", "-i", self.program.seed, *options,
                                 "--", *self.program.argv])
         if not (self.folder / name).stat().st_size:
@@ -75,7 +77,7 @@ class Trial:
 
     def report(self, campaign: str) -> Any:
         """The report of one of symfuzz's folders in the trial's."""
-        done = subprocess.run([BUILD / "symfuzz", "report", self.folder / campaign, "--json"],
+        done = subprocess.run([self.symfuzz, "report", self.folder / campaign, "--json"],
                               capture_output=True)
         if done.returncode not in (0, 1):
             raise self.failure("symfuzz")
@@ -95,7 +97,7 @@ def trial_folder() -> Iterator[Path]:
 def symfuzz(trial: Trial, *options: object) -> float:
     """Each of these returns runs per second of the whole command, start-up included."""
     budget = ("--runs", trial.runs) if trial.runs else ("--time", trial.seconds)
-    elapsed = trial.execute([BUILD / "symfuzz", "fuzz", "-i", trial.program.seed, "-o", "out",
+    elapsed = trial.execute([trial.symfuzz, "fuzz", "-i", trial.program.seed, "-o", "out",
                              *budget, "-j", len(trial.cores), *options,
                              "--", *trial.program.argv])
     return float(trial.report("out")["runs"]) / elapsed
@@ -138,11 +140,15 @@ def afl(trial: Trial, fuzzer: Path, *options: object,
         {**AFL_SETTINGS, **(settings or {})})
     if "results in a timeout" in trial.log() and "-t" not in options:
         return afl(trial, fuzzer, *options, "-t", 5000, settings=settings)  # as its message advises
-    statistics = trial.folder / "out" / "default" / "fuzzer_stats"
-    runs = statistics.exists() and re.search(r"execs_done *: (\d+)", statistics.read_text())
-    if not runs:
+    return int(afl_statistics(trial)["execs_done"]) / elapsed
+
+
+def afl_statistics(trial: Trial) -> dict[str, str]:
+    path = trial.folder / "out" / "default" / "fuzzer_stats"
+    fields = re.findall(r"^(\w+) *: (.*)", path.read_text(), re.MULTILINE) if path.exists() else []
+    if not fields:
         raise trial.failure("afl-fuzz")
-    return int(runs[1]) / elapsed
+    return dict(fields)
 
 
 def usable_cores() -> list[int]:

@@ -35,20 +35,24 @@ class Program:
         return [word.replace("@@", str(input_file)) for word in self.argv]
 
 
-def read_table(name: str) -> list[Program]:
+def read_rows(name: str) -> list[dict[str, str]]:
     with open(FOLDER / name, newline="", encoding="utf-8") as table:
-        return [
-            Program(
-                name=row["name"],
-                package=row["package"],
-                seed=FOLDER / "seeds" / row["sample"],
-                argv=tuple(shlex.split(row["command"])),
-                environment=dict(pair.split("=", 1) for pair in
-                                 (*shlex.split(row["environment"]), f"PATH={SEARCH_PATH}")),
-                driver=tuple(shlex.split(row.get("driver") or "")),
-            )
-            for row in csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE)
-        ]
+        return list(csv.DictReader(table, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def read_table(name: str) -> list[Program]:
+    return [
+        Program(
+            name=row["name"],
+            package=row["package"],
+            seed=FOLDER / "seeds" / row["sample"],
+            argv=tuple(shlex.split(row["command"])),
+            environment=dict(pair.split("=", 1) for pair in
+                             (*shlex.split(row["environment"]), f"PATH={SEARCH_PATH}")),
+            driver=tuple(shlex.split(row.get("driver") or "")),
+        )
+        for row in read_rows(name)
+    ]
 
 
 def load(names: Sequence[str] = (), more: bool = False) -> list[Program]:

@@ -1,9 +1,12 @@
 """What a trial found, by symfuzz's triage, and the folder that keeps it."""
 
+import hashlib
 import json
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from contenders import Find
 from cost import BUILD
@@ -11,6 +14,7 @@ from fuzzers import Trial
 
 MEASURES = {"sites": "crash sites", "hashes": "stack hashes"}
 Key = tuple[str, str, int]  # of a trial: its program, its contender and its number
+Record = TypeVar("Record")  # a dataclass that holds what one trial found
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,14 @@ class Result:
     finds: int  # distinct files handed to triage
     times: dict[str, list[float]]  # by measure: when each site or hash was first found, in order
     blocks: int | None = None  # that its corpus covers, if it keeps one
+
+    def __str__(self) -> str:
+        return (f"sites {len(self.times['sites'])}, hashes {len(self.times['hashes'])}, "
+                f"files {self.finds}")
+
+
+def digest(binary: Path) -> str:
+    return hashlib.sha256(binary.read_bytes()).hexdigest()[:12]
 
 
 def earliest(finds: list[Find]) -> dict[bytes, float]:
@@ -38,7 +50,7 @@ def triage(trial: Trial, times: dict[bytes, float]) -> dict[str, list[float]]:
     (trial.folder / "finds").mkdir()
     for index, content in enumerate(times):
         (trial.folder / "finds" / f"{index:07}{trial.program.seed.suffix}").write_bytes(content)
-    trial.execute([BUILD / "symfuzz", "triage", "-i", "finds", "--seed", trial.program.seed,
+    trial.execute([trial.symfuzz, "triage", "-i", "finds", "--seed", trial.program.seed,
                    "-o", "triaged", "-j", 1, "--no-minimize", "--", *trial.program.argv])
     report = trial.report("triaged")
     if report["runs"] < len(times):
@@ -56,10 +68,10 @@ def count_blocks(trial: Trial, corpus: Path) -> int:
     return int(count[1])
 
 
-class Store:
-    """A line for each finished trial. It holds counts and times, and nothing of any input."""
+class Store(Generic[Record]):
+    """A line for each finished trial. It holds what was counted, and nothing of any input."""
 
-    def __init__(self, folder: Path, budget: str) -> None:
+    def __init__(self, folder: Path, budget: str, make: Callable[..., Record]) -> None:
         note = folder / "budget.txt"
         if not note.exists():
             write_whole(note, budget + "\n")
@@ -67,20 +79,20 @@ class Store:
             raise SystemExit(f"{folder} holds trials of {earlier}, not of {budget}. "
                              "Give the same budget, or another folder with -o.")
         self.path = folder / "trials.jsonl"
-        self.trials: dict[Key, Result] = {}
+        self.trials: dict[Key, Record] = {}
         lines = self.path.read_text().splitlines() if self.path.exists() else []
         for number, line in enumerate(lines, 1):
             try:
                 program, contender, trial, fields = json.loads(line)
-                self.trials[program, contender, trial] = Result(**fields)
+                self.trials[program, contender, trial] = make(**fields)
             except (ValueError, TypeError):
                 raise SystemExit(f"line {number} of {self.path} is damaged. "
                                  "Remove it to run that trial again.") from None
 
-    def save(self, key: Key, result: Result) -> None:
-        self.trials[key] = result
+    def save(self, key: Key, record: Record) -> None:
+        self.trials[key] = record
         write_whole(self.path, "".join(
-            json.dumps([*each, asdict(self.trials[each])], separators=(",", ":")) + "\n"
+            json.dumps([*each, vars(self.trials[each])], separators=(",", ":")) + "\n"
             for each in sorted(self.trials)))
 
 

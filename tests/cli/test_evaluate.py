@@ -1,4 +1,4 @@
-"""bench/evaluate.py: its statistics against their definitions, and a whole small evaluation."""
+"""The benchmarks: their statistics and judge, and a whole small evaluation."""
 
 import itertools
 import json
@@ -10,16 +10,19 @@ from xml.etree import ElementTree
 import pytest
 
 from planted import SEED, armed
-from support import ROOT
+from support import PROGRAMS, ROOT
 
 sys.path.append(str(ROOT / "bench"))
 
 import builds  # noqa: E402
 import contenders  # noqa: E402
+import defects  # noqa: E402
 import evaluate  # noqa: E402
+import judge  # noqa: E402
 import plot  # noqa: E402
 import programs  # noqa: E402
 import results  # noqa: E402
+import sources  # noqa: E402
 import summary  # noqa: E402
 import sweeps  # noqa: E402
 from fuzzers import Trial, usable_cores  # noqa: E402
@@ -177,3 +180,55 @@ def test_a_bad_contender_is_explained(planted, tmp_path, contender, message):
     with pytest.raises(SystemExit, match=message):
         evaluate.main(["-o", str(tmp_path / "results"), "--runs", "1", "--contenders", contender])
     assert not list(tmp_path.rglob("*.jsonl"))
+
+
+@pytest.fixture
+def asan(symfuzz, build, monkeypatch):
+    """Fortified, so that a system header's memcpy is inlined above the program's own line."""
+    monkeypatch.setattr("fuzzers.confined", lambda folder, command: command)
+    binary = build("defects", *sources.ASAN_FLAGS.split(), "-D_FORTIFY_SOURCE=2")
+    command = (str(binary), "fault", "@@")
+    return sources.Build(
+        programs.Program("defects", "", symfuzz.write("seed.bin", SEED), command, {}), PROGRAMS)
+
+
+def test_the_judge_names_the_first_error_by_the_programs_own_line(asan, symfuzz, tmp_path):
+    source = (PROGRAMS / "defects.c").read_text().splitlines()
+    store, copy, null = (f"defects.c:{number}" for number, text in enumerate(source, 1)
+                         if re.search(r"; /\* \w+ \*/", text))
+    cases = {armed(0): store, armed(1): store, armed(2): copy, armed(2, 3): copy, armed(3): null,
+             armed(4): "", SEED: ""}
+    files = [symfuzz.write(f"case {number}", content) for number, content in enumerate(cases)]
+    verdicts = judge.judge(Trial(asan.program, tmp_path, 0, tuple(usable_cores())), asan, files)
+    assert [verdicts[file].line for file in files] == list(cases.values())
+    assert defects.score(defects.Entry("v", 1.0, files), list(verdicts.values())) == defects.Score(
+        "v", 1.0, inputs=7, errors=5, timeouts=0, lines=sorted([store, copy, null]))
+
+
+def test_a_seed_that_asan_objects_to_is_refused(asan):
+    defects.check_judge(asan)
+    asan.program.seed.write_bytes(armed(0))
+    with pytest.raises(SystemExit, match="fails on its seed.*heap-buffer-overflow"):
+        defects.check_judge(asan)
+
+
+def test_stored_defects_give_medians_and_ratios_to_the_better_afl(tmp_path, capsys):
+    counts = {"yaps": {"baseline": (2, 9, 1), "default": (3, 3, 4), "afl": (6, 6, 0),
+                       "afl-asan": (1, 1, 20)},
+              "crasm": {"baseline": (0, 0, 1), "default": (5, 4, 6), "afl": (1, 1, 1),
+                        "afl-asan": (4, 4, 4)}}
+    store = results.Store(tmp_path, "60 seconds", defects.Score)
+    for program, row in counts.items():
+        for name, trials in row.items():
+            for number, count in enumerate(trials, 1):
+                lines = [f"a.c:{line}" for line in range(count)]
+                store.save((program, name, number), defects.Score("v", 1.0, 30, count, 0, lines))
+    command = ["-o", str(tmp_path), "--programs", *counts, "--contenders", *counts["yaps"]]
+    defects.main(command)
+    printed = capsys.readouterr().out
+    assert "| yaps | 2 (1–9) | 3 (3–4) | 6 (0–6) | 1 (1–20) | 6 (0–6) |" in printed
+    assert "| sum of medians | 2 | 8 | 7 | 5 | 10 |" in printed
+    assert "| yaps | 1.50 | 0.50 |\n| crasm | 5 to 0 | 1.25 |" in printed
+    assert "| sum of medians | 4.00 | 0.80 |" in printed
+    with pytest.raises(SystemExit, match="8 trials are still to be run"):
+        defects.main([*command, "--trials", "4"])
