@@ -12,7 +12,8 @@
 enum {
     READ_WRITE = PROT_READ | PROT_WRITE,
     PLAIN = MAP_PRIVATE | MAP_ANONYMOUS,
-    MOST_RANGES = 1024
+    MOST_RANGES = 1024,
+    SHADOW_KEPT = 64 << 10 /* for one range; more is given back to the kernel */
 };
 
 /* Covers all that this run has mapped and not unmapped. */
@@ -38,10 +39,28 @@ static long release(uint64_t start, uint64_t size)
     return KERNEL(SYS_munmap, start, size);
 }
 
+/* ASan does this itself when it unmaps something, but a run ends with much still mapped. */
+static void clear_shadow(struct range range)
+{
+    uint64_t start = shadow_of(range.start), end = shadow_of(range.start + range.size);
+    uint64_t first = page_up(start), last = end / AGENT_PAGE * AGENT_PAGE;
+    if (end - start <= SHADOW_KEPT) {
+        memset((void *)start, 0, end - start);
+        return;
+    }
+    memset((void *)start, 0, first - start);
+    INSIST(SYS_madvise, first, last - first, MADV_DONTNEED);
+    memset((void *)last, 0, end - last);
+}
+
 void mappings_restore(void)
 {
-    while (range_count--)
-        system_insist(SYS_munmap, release(ranges[range_count].start, ranges[range_count].size));
+    while (range_count--) {
+        struct range range = ranges[range_count];
+        if (SETUP->has_shadow)
+            clear_shadow(range);
+        system_insist(SYS_munmap, release(range.start, range.size));
+    }
     range_count = 0;
     REPLY->mapped_code = false;
     bool search = pages_faulted();
@@ -118,6 +137,8 @@ long mappings_map(struct call *call)
         return map_plain(size);
     if (start)
         claim(start, size);
+    if (SETUP->has_shadow && is_shadow(start)) /* to clear it; it stays */
+        return call_kernel(call);
     long opened = -1;
     if (!(flags & MAP_ANONYMOUS)) {
         struct description *description = descriptors_find(call->arguments[4]);

@@ -16,6 +16,20 @@
 #define AGENT_PRIVATE 0x6a0100000000
 #define AGENT_LIMIT 0x6b0000000000
 
+/* Where ASan keeps a byte for every eight of the program's. */
+#define SHADOW_START 0x7fff8000
+#define SHADOW_END 0x10007fff8000
+
+static inline uint64_t shadow_of(uint64_t address)
+{
+    return SHADOW_START + address / 8;
+}
+
+static inline bool is_shadow(uint64_t address)
+{
+    return address >= SHADOW_START && address < SHADOW_END;
+}
+
 enum {
     AGENT_PAGE = 4096,
     AGENT_BATCH = 256,
@@ -67,6 +81,7 @@ struct agent_setup {
     uint64_t file_limit;
     int original_id; /* of the process that this one is a copy of */
     bool crash_exit[256];
+    bool has_shadow;     /* then `mappings` has only the parts of it that are in use */
     bool writes_outside; /* runs may change files outside their folder */
     char folder[AGENT_PATH];
     uint32_t mapping_count, file_count;

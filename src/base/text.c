@@ -231,3 +231,11 @@ void text_split_lines(struct words *lines, const void *data, size_t size)
         words_add_format(lines, "%.*s", (int)length, line);
     }
 }
+
+bool text_is_readable(const void *data, size_t size)
+{
+    size_t odd = 0;
+    for (const uint8_t *byte = data; byte < (const uint8_t *)data + size; byte++)
+        odd += *byte >= 0x7f || (*byte < ' ' && *byte != '\n' && *byte != '\r' && *byte != '\t');
+    return 4 * odd <= size;
+}

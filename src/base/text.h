@@ -31,6 +31,8 @@ char *text_command_line(const struct words *words);
 bool text_starts_with(const char *text, const char *prefix);
 /* A whole decimal number and nothing else. */
 bool text_to_number(const char *text, uint64_t *number);
+/* Whether the bytes are text, but for the odd one that a mutation has spoiled. */
+bool text_is_readable(const void *data, size_t size);
 /* "s" unless the count is one. */
 const char *text_plural(uint64_t count);
 

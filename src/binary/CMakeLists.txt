@@ -1,2 +1,2 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
-symfuzz_library(binary USES base LINKS PkgConfig::LIBDW)
+symfuzz_library(binary USES arch base LINKS PkgConfig::LIBDW)

@@ -1,8 +1,10 @@
 #include "binary/runtime.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "binary/elf_file.h"
 
 static bool matches(const char *name, const char *const *patterns, size_t count)
 {
@@ -19,7 +21,7 @@ bool runtime_is_module(const char *name)
         "libc.so*",       "libc-2.*",      "libm.so*",        "libm-2.*",     "libpthread[.-]*",
         "ld-linux*",      "ld-2.*",        "ld-musl*",        "libstdc++.*",  "libc++.so*",
         "libc++abi.so*",  "libgcc_s.*",    "\\[v*]",          "linux-vdso.*", "linux-gate.*",
-        "lib[almt]san.*", "libubsan.so.*", "libclang_rt.*so", "*symfuzz*.so",
+        "lib[almt]san.*", "libubsan.so.*", "libclang_rt.*so", "*symfuzz*.so", "vgpreload_*.so",
     };
     return matches(name, modules, COUNT_OF(modules));
 }
@@ -45,7 +47,25 @@ unsigned runtime_roles(const char *symbol)
         "_ZN11panic_abort*", "_ZN3std3sys*", "_ZN3std10sys_common*", "_ZN3std7process5abort*"};
     if (fnmatch("__stack_chk_fail*", symbol, 0) == 0)
         return ROLE_RUNTIME | ROLE_CANARY;
+    if (!strcmp(symbol, "__cxa_rethrow") || fnmatch("_ZSt17rethrow_exception*", symbol, 0) == 0)
+        return ROLE_RUNTIME | ROLE_RETHROW;
     if (matches(symbol, allocator, COUNT_OF(allocator)))
         return ROLE_RUNTIME | ROLE_ALLOCATOR;
     return matches(symbol, linked, COUNT_OF(linked)) ? ROLE_RUNTIME : 0;
+}
+
+int runtime_panic_status(const char *path)
+{
+    /* Stripping keeps these. */
+    static const struct {
+        const char *mark;
+        int status;
+    } runtimes[] = {{"\xff Go buildinf:", 2}, {"RUST_BACKTRACE", 101}};
+    CLEANUP(elf_file_close) struct elf_file file = elf_file_map(path);
+    size_t size = 0;
+    const char *bytes = file.elf ? elf_rawfile(file.elf, &size) : NULL;
+    for (size_t i = 0; bytes && i < COUNT_OF(runtimes); i++)
+        if (memmem(bytes, size, runtimes[i].mark, strlen(runtimes[i].mark)))
+            return runtimes[i].status;
+    return 0;
 }

@@ -14,7 +14,7 @@
 bool audit_step(struct audit *audit, struct fuzzer *fuzzer, const struct input *input,
                 double seed_cost, double now, struct error *error)
 {
-    struct runner *runner = &fuzzer->runner;
+    struct runner *runner = &fuzzer->runners.plain;
     enum executor executor = runner->executor;
     if (executor == EXECUTOR_SPAWN || !runner->profile->automatic ||
         audit->spent + BATCH_TIME / 10 > (now - fuzzer->started) * AUDIT_SHARE)

@@ -47,7 +47,7 @@ static bool evaluate_seed(struct fuzzer *fuzzer, struct seed *seed, struct evalu
  * runs on the fast executor show that, and then give the seed a cost. */
 static bool check_quickly(struct fuzzer *fuzzer, struct seed *seed, struct error *error)
 {
-    double cost = fuzzer->runner.options.seconds / LIMIT_FACTOR;
+    double cost = fuzzer->runners.plain.options.seconds / LIMIT_FACTOR;
     struct evaluation evaluation = {.seconds = cost};
     for (int i = 0; i < 2; i++) {
         double start = clock_now();
@@ -65,7 +65,7 @@ static bool check_quickly(struct fuzzer *fuzzer, struct seed *seed, struct error
 static bool check_fully(const struct calibration *calibration, struct fuzzer *fuzzer,
                         struct seed *seed, struct error *error)
 {
-    struct runner *runner = &fuzzer->runner;
+    struct runner *runner = &fuzzer->runners.plain;
     struct input input = seed_input(seed);
     struct outcome outcome = {0};
     enum fitness fitness = seed->crashed ? SEED_CRASHES : SEED_FITS;

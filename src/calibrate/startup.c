@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "calibrate/checkers.h"
 #include "calibrate/dry_run.h"
 #include "calibrate/probe.h"
 #include "calibrate/seed.h"
@@ -117,6 +118,19 @@ static bool experiment(const struct startup *startup, const struct input *input,
            executor_names[runner.executor], buffer_text(&why), startup->workers,
            text_plural(startup->workers), runner.options.seconds * 1000,
            runner.options.memory / MEGABYTE);
+    struct checker_request request = {
+        startup->profile, startup->settings, startup->without, startup->checks_by_default, input,
+        seed_run,         startup->stop};
+    if (!checkers_calibrate(startup->checkers, &request, error))
+        return false;
+    AUTO_BUFFER names = {0};
+    LIST_EACH (checker, &startup->checkers->list)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "",
+                      (*checker)->program.checker == CHECKER_SANITIZER
+                          ? (*checker)->build
+                          : checker_names[(*checker)->program.checker]);
+    if (names.size)
+        notice("also checking with: %s.", buffer_text(&names));
     return true;
 }
 

@@ -2,13 +2,17 @@
  */
 #pragma once
 
-#include "fuzz/profile.h"
+#include "fuzz/checkers.h"
 #include "strategy/seeds.h"
 
 struct startup {
     struct profile *profile;
     struct program *fixup, *plain_build; /* each has no path if there is none */
     struct seeds *seeds;
+    struct checkers *checkers;
+    const struct settings *settings;
+    const struct words *without;
+    bool checks_by_default;
     const struct settings *given; /* by the user */
     const atomic_bool *stop;
     size_t workers;

@@ -16,7 +16,8 @@ struct campaign_options {
     double seconds;
     uint64_t runs, workers;
     uint64_t shard, shards;
-    struct words dictionaries, without; /* these three are for the auto strategy */
+    struct words without;      /* checkers, and parts of the auto strategy */
+    struct words dictionaries; /* these two are for the auto strategy */
     const char *sync;
     uint64_t steps; /* of a sweep */
     bool log_steps;

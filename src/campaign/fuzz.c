@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "campaign/loop.h"
 #include "campaign/seed_files.h"
+#include "strategy/guided/stage.h"
 
 /* Shard i of n takes the mutants whose numbers leave i - 1 when divided by n. */
 static uint64_t share_of_runs(const struct campaign_options *options)
@@ -25,10 +26,13 @@ static bool open_search(struct search *search, struct campaign *campaign, struct
                     "--strategy %s does not go with that -r.\nUse -r RATIO with fixed, -r LO:HI "
                     "with range, and no -r with the others.",
                     settings->strategy);
-    if (!plan->strategy->keep &&
-        (options->dictionaries.count || options->without.count || options->sync))
-        return FAIL(error, "-x, --without and --sync go only with the auto strategy.\nLeave out -r "
-                           "and --strategy.");
+    bool needs_auto = options->dictionaries.count || options->sync ||
+                      words_contain(&settings->with, "uninitialized");
+    LIST_EACH (name, &options->without)
+        needs_auto |= part_named(*name) < 1U << PART_HEAP_CHECK;
+    if (!plan->strategy->keep && needs_auto)
+        return FAIL(error, "-x, --without, --sync and --with uninitialized go only with the auto "
+                           "strategy.\nLeave out -r and --strategy.");
     double analysis_time =
         fmin(FUZZ_ANALYSIS_TIME, options->seconds > 0 ? options->seconds / 3 : INFINITY);
     if (!seeds_load(&campaign->seeds, &options->inputs, error) ||
@@ -62,7 +66,7 @@ enum campaign_end campaign_fuzz(const struct campaign_options *options,
         return CAMPAIGN_FAILED;
     struct stats *stats = &campaign.results.stats;
     if (campaign.unchanged && stats_finished(stats) &&
-        !campaign.results.unminimized.waiting.count) {
+        !minimize_queue_has_work(&campaign.results.unminimized)) {
         notice("%s is already complete. A larger --time or --runs extends it.", options->folder);
         return CAMPAIGN_DONE;
     }

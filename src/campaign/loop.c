@@ -92,8 +92,8 @@ static double limit_for(const struct loop *loop, size_t count)
     cost = fmax(cost, fmin(2 * loop->batch.cost / LIMIT_FACTOR, 4 * cost));
     const struct fuzzer *fuzzer = loop->fuzzer;
     double limit = fuzzer_short_limit(fuzzer, cost);
-    return limit < fuzzer->runner.options.seconds ? timeouts_limit(&fuzzer->timeouts, limit)
-                                                  : limit;
+    return limit < fuzzer->runners.plain.options.seconds ? timeouts_limit(&fuzzer->timeouts, limit)
+                                                         : limit;
 }
 
 static bool run_claim(struct loop *loop, struct range claim, struct error *error)
@@ -136,33 +136,36 @@ static bool run_batch(struct loop *loop, struct error *error)
 
     uint64_t earlier_bugs = crashes->new_bugs;
     crashes->rarity = 0;
-    double start = clock_now();
+    double start = clock_now(), checked = fuzzer->inspection.seconds;
     bool ran = run_claim(loop, claim, error);
     struct batch_result result = {.runs = crashes->work.done.end - claim.first,
                                   .new_inputs = fuzzer->candidates.count};
     double middle = clock_now();
+    checked = fuzzer->inspection.seconds - checked;
     ran = keep_candidates(loop, batch, ran, error);
     double end = result.new_inputs ? clock_now() : middle;
     result.new_bugs = crashes->new_bugs - earlier_bugs;
     result.rarity = crashes->rarity;
     result.seconds = end - start;
-    result.aside = end - middle;
+    result.aside = end - middle + checked;
     if (strategy->end)
         strategy->end(batch, &result);
 
-    loop->pace = result.seconds < BATCH_TIME ? LESSER(loop->pace * 2, BATCH_INPUTS)
-                                             : GREATER(loop->pace / 2, 1);
+    loop->pace = result.seconds - checked < BATCH_TIME ? LESSER(loop->pace * 2, BATCH_INPUTS)
+                                                       : GREATER(loop->pace / 2, 1);
     timeouts_adapt(&fuzzer->timeouts, result.seconds);
     crashes_settle(crashes);
     return ran;
 }
 
-/* The work that has a share of the time: audits, second tries and minimization. */
+/* The work that has a share of the time: audits, second tries, Memcheck and minimization. */
 static bool do_chores(struct loop *loop, struct error *error)
 {
     struct fuzzer *fuzzer = loop->fuzzer;
     double now = clock_now();
-    if (!audit_step(&loop->audit, fuzzer, loop->inputs, loop->seeds[0]->cost, now, error) ||
+    bool harmful = false;
+    if (!inspection_run_memcheck(&fuzzer->inspection, false, &harmful, error) ||
+        !audit_step(&loop->audit, fuzzer, loop->inputs, loop->seeds[0]->cost, now, error) ||
         !keep_candidates(loop, NULL, fuzzer_retry(fuzzer, now, error), error))
         return false;
     if (fuzzer->crashes.work.hits.count)
@@ -205,8 +208,8 @@ static bool run_loop(struct fuzzer *fuzzer, void *shared, struct error *error)
         (struct batch){search->plan, search->corpus.shared, own,
                        rng_stream(~search->plan.rng_seed, stream), .started = fuzzer->started};
 
-    bool done =
-        calibration_save_crashes(&search->calibration, fuzzer, error) && run_batches(loop, error);
+    bool done = calibration_save_crashes(&search->calibration, fuzzer, error) &&
+                minimizer_review(&loop->minimizer, error) && run_batches(loop, error);
     search->cut_short += fuzzer->timeouts.untried;
     for (size_t i = 0; i < BATCH_INPUTS; i++) {
         mutant_free(&loop->mutants[i]);

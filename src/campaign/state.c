@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "calibrate/startup.h"
 #include "campaign/cores.h"
+#include "campaign/provenance.h"
 #include "campaign/seed_files.h"
 #include "strategy/strategy.h"
 
@@ -48,6 +49,17 @@ static bool check_same_stream(const struct campaign *campaign, const struct part
     return true;
 }
 
+/* A campaign keeps its checkers, unless others are named. Returns whether there is a new one. */
+static bool keep_checks(struct words *given, const struct words *stored)
+{
+    bool adds = false;
+    LIST_EACH (name, given)
+        adds |= !words_contain(stored, *name);
+    if (!given->count)
+        words_add_all(given, stored);
+    return adds;
+}
+
 static bool resume(struct campaign *campaign, struct error *error)
 {
     const struct settings *stored = &campaign->record.settings;
@@ -60,6 +72,15 @@ static bool resume(struct campaign *campaign, struct error *error)
                     "cannot resume %s: %s.\nAdd --carry-over to go on with its seeds and bugs, or "
                     "choose another folder with -o.",
                     campaign->options->folder, error->text);
+    struct settings *settings = &campaign->settings;
+    bool has_new_build = keep_checks(&settings->check_with, &stored->check_with);
+    campaign->starts_afresh = keep_checks(&settings->with, &stored->with) || has_new_build || !same;
+    settings->earlier_seconds = stored->earlier_seconds;
+    settings->earlier_runs = stored->earlier_runs;
+    if (part && campaign->starts_afresh) {
+        settings->earlier_seconds = part->seconds;
+        settings->earlier_runs = campaign->options->runs > part->runs ? 0 : part->runs;
+    }
     if (part) {
         campaign->settings.rng_seed = stored->rng_seed;
         settings_set(&campaign->settings.part, stored->part);
@@ -76,14 +97,13 @@ static bool resume(struct campaign *campaign, struct error *error)
             seed->record.analysis = SEED_NOT_ANALYSED;
             seed->record.mean_dependence = 0;
         }
-    campaign->unchanged = same && part && had == campaign->seeds.count;
+    campaign->unchanged = !campaign->starts_afresh && part && had == campaign->seeds.count;
     return true;
 }
 
 static void open_profile(struct campaign *campaign, const struct settings *wanted)
 {
     struct profile *profile = &campaign->profile;
-    profile->name = "plain";
     profile->program = &campaign->programs.program;
     profile->fixed_seconds = wanted->run_seconds > 0;
     profile->fixed_memory = wanted->run_memory;
@@ -116,11 +136,12 @@ bool campaign_open(struct campaign *campaign, const struct settings *wanted,
 
     open_profile(campaign, wanted);
     campaign->workers = options->workers ? options->workers : cores_usable();
-    campaign->results = (struct results){&campaign->store, &campaign->record, &campaign->settings,
-                                         campaign->listener, .build = programs->digest};
-    results_open(&campaign->results, &campaign->record);
+    campaign->results = (struct results){&campaign->store, &campaign->settings, campaign->listener,
+                                         .build = programs->digest};
+    results_open(&campaign->results, &campaign->record, campaign->starts_afresh);
     campaign->fuzzing =
         (struct fuzzer_setup){.profile = &campaign->profile,
+                              .checkers = &campaign->checkers,
                               .fixup = programs->fixup.path ? &programs->fixup : NULL,
                               .budget = &campaign->budget,
                               .results = &campaign->results,
@@ -155,7 +176,10 @@ void campaign_take_part(struct campaign *campaign, uint64_t runs, double seconds
         name_part(campaign, &blank);
         settings_set(&campaign->settings.part, blank.key);
     }
-    struct progress limits = {.run_budget = runs, .time_budget = seconds > 0 ? seconds : INFINITY};
+    const struct settings *settings = &campaign->settings;
+    struct progress limits = {
+        .run_budget = runs && runs < UINT64_MAX ? runs + settings->earlier_runs : runs,
+        .time_budget = seconds > 0 ? seconds + settings->earlier_seconds : INFINITY};
     stats_turn_to(&campaign->results.stats, &campaign->results.crashes, &campaign->record, &blank,
                   &limits, campaign->started);
 }
@@ -185,12 +209,19 @@ bool campaign_begin(struct campaign *campaign, const struct input *sample, struc
                               .fixup = &campaign->programs.fixup,
                               .plain_build = &campaign->programs.plain_build,
                               .seeds = &campaign->seeds,
+                              .checkers = &campaign->checkers,
+                              .settings = &campaign->settings,
+                              .without = &campaign->options->without,
+                              .checks_by_default = campaign->fuzzing.guided || sample,
                               .given = &campaign->options->settings,
                               .stop = campaign->options->stop,
                               .workers = campaign->workers,
                               .sample = sample};
     if (!startup_check(&startup, error))
         return false;
+    provenance_note(&campaign->settings, &campaign->programs.program);
+    campaign->checkers.is_recompiled =
+        provenance_is_recompiled(&campaign->record.settings, &campaign->settings);
     LIST_EACH (seed, &campaign->seeds)
         if (!store_has_seed(store, &seed->record) &&
             !store_save_seed(store, &seed->record, &seed->bytes, error))
@@ -209,6 +240,7 @@ void campaign_close(struct campaign *campaign)
     record_free(&campaign->record);
     settings_free(&campaign->settings);
     seeds_free(&campaign->seeds);
+    checkers_free(&campaign->checkers);
     programs_free(&campaign->programs);
 }
 

@@ -15,11 +15,13 @@ struct campaign {
     struct store store;
     struct record record;     /* as this invocation found it */
     struct settings settings; /* as it leaves them; guarded like the store */
-    bool unchanged;           /* it brings no new build, command or seed */
+    bool unchanged;           /* it brings no new build, command, checker or seed */
+    bool starts_afresh;       /* it brings a new build or checker, which gets a budget of its own */
 
     size_t workers;
     struct budget budget;
     struct profile profile;
+    struct checkers checkers;
     struct results results;
     struct fuzzer_setup fuzzing; /* what a worker sees of all this */
 };

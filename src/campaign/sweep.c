@@ -110,7 +110,7 @@ static bool run_points(struct campaign *campaign, struct search *search, const s
     LIST_EACH (point, points)
         if (!*campaign->options->stop && !run_point(campaign, search, point, error))
             return false;
-    if (*campaign->options->stop || !campaign->results.unminimized.waiting.count)
+    if (*campaign->options->stop || !minimize_queue_has_work(&campaign->results.unminimized))
         return true;
     turn_to(campaign, &base, 0, 0);
     return workers_run(campaign, &task_minimize, error);

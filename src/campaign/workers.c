@@ -70,6 +70,7 @@ static void watch(struct workers *workers, size_t running, double deadline)
             committed = clock_now();
         }
         struct progress progress = stats_progress(&campaign->results.stats);
+        progress.defects = campaign->results.crashes.defects;
         listener->progress(listener->context, &progress);
         struct timespec wake =
             clock_timespec(fmin(now + WATCH_STEP, budget->closing ? INFINITY : deadline));
@@ -88,7 +89,11 @@ bool workers_run(struct campaign *campaign, const struct worker_task *task, stru
     budget->stop = *campaign->options->stop;
     budget->closing = stats_finished(stats);
     /* A campaign that has used its time is here only to minimize, which has limits of its own. */
-    budget->hard_end = budget->closing ? INFINITY : fmax(deadline, clock_now()) + CLOSING_TIME;
+    budget->soft_end = budget->closing ? INFINITY : fmax(deadline, clock_now()) + CLOSING_TIME;
+    budget->hard_end =
+        budget->soft_end +
+        fmax(0,
+             fmin(campaign->options->seconds * CLOSING_SHARE, LONGEST_CLOSING_TIME) - CLOSING_TIME);
 
     AUTO_FREE pthread_t *threads = memory_zeroed(campaign->workers, sizeof *threads);
     size_t running = 0;

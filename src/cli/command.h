@@ -19,7 +19,9 @@ enum {
     REPORT = 1 << 5,
     MERGE = 1 << 6,
     SWEEP = 1 << 7,
-    BIT_COUNTS = 1 << 8
+    BIT_COUNTS = 1 << 8,
+    CHECK = 1 << 9,
+    KNOWN = 1 << 10
 };
 
 struct arguments {
@@ -29,7 +31,7 @@ struct arguments {
     struct words sbatch;
     const char *known;
     uint64_t slurm, flips, index;
-    bool json, sarif, html, wait, gdb, verbose, help;
+    bool json, sarif, html, wait, gdb, corpus, debuginfod, verbose, help;
 };
 
 struct command {
@@ -44,4 +46,5 @@ struct command {
 };
 
 extern const struct command command_fuzz, command_analyze, command_mutate, command_triage,
-    command_replay, command_report, command_merge, command_sweep, command_bit_counts;
+    command_replay, command_report, command_merge, command_sweep, command_bit_counts, command_check,
+    command_known;

@@ -10,6 +10,7 @@
 #include "report/dashboard.h"
 #include "report/describe.h"
 #include "report/page.h"
+#include "report/ticket.h"
 
 /* report.html is rewritten this often, unless that would take more than a hundredth of the time. */
 #define PAGE_INTERVAL 30.0
@@ -26,14 +27,15 @@ struct display {
     struct progress shown;
 };
 
-static void announce(void *context, const struct entry *entry)
+static void announce(void *context, const struct entry *entry, bool joins_defect)
 {
     const struct display *display = context;
     const struct finding *finding = &entry->finding;
     AUTO_BUFFER headline = {0};
     describe_headline(&headline, finding);
-    notice("%s %s %s: %s", known_has(display->known, finding) ? "known" : "new",
-           describe_class(finding->identity.class), finding->identity.id, buffer_text(&headline));
+    (joins_defect ? log_decision : notice)(
+        "%s %s %s: %s", known_has(display->known, finding) ? "known" : "new",
+        describe_class(finding->identity.class), finding->identity.id, buffer_text(&headline));
 }
 
 /* A failure here is left for the campaign's own next write to report. */
@@ -99,7 +101,7 @@ enum status live_report(const char *folder, const struct known *known, unsigned 
          : manner & LIVE_SARIF ? report_sarif
                                : report_text)(&report, stdout);
     }
-    return report.new_bugs ? STATUS_BUGS : STATUS_CLEAN;
+    return report.defects.to_fix ? STATUS_BUGS : STATUS_CLEAN;
 }
 
 enum status live_run(live_job *job, struct arguments *arguments, struct error *error)
@@ -109,7 +111,7 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
         return STATUS_FAILED;
     struct display display = {&known, arguments->campaign.folder,
                               .step = isatty(STDERR_FILENO) ? TERMINAL_STEP : LOG_STEP};
-    struct listener listener = {describe_entry, announce, show_progress, &display};
+    struct listener listener = {ticket_of_entry, announce, show_progress, &display};
     arguments->campaign.stop = interrupt_catch();
     enum campaign_end end = job(&arguments->campaign, &listener, error);
     if (end == CAMPAIGN_FAILED)

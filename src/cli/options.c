@@ -8,8 +8,8 @@
 #define TRACING(field) CAMPAIGN(analysis.tracing.field)
 
 #define FUZZING (FUZZ | SWEEP)
-#define RUNNING (FUZZING | ANALYZE | TRIAGE | REPLAY)
-#define JUDGING (FUZZING | TRIAGE | REPLAY)
+#define RUNNING (FUZZING | ANALYZE | TRIAGE | REPLAY | CHECK)
+#define JUDGING (FUZZING | TRIAGE | REPLAY | CHECK)
 #define ANALYZING (FUZZING | ANALYZE)
 
 const struct option options[] = {
@@ -17,6 +17,7 @@ const struct option options[] = {
     {"-i", ANALYZE | MUTATE | SWEEP, "SEED", value_add, CAMPAIGN(inputs), "the seed file"},
     {"-i", TRIAGE, "PATH", value_add, CAMPAIGN(inputs),
      "a crashing file, or a fuzzer's output folder; may repeat"},
+    {"-i", CHECK, "FILE", value_add, CAMPAIGN(inputs), "the file to try"},
     {"--seed", TRIAGE, "FILE", value_text, CAMPAIGN(seed), "a valid file to minimize toward"},
     {"--no-minimize", TRIAGE, NULL, value_switch, CAMPAIGN(no_minimize),
      "only group them; the same command without this goes on"},
@@ -44,7 +45,13 @@ const struct option options[] = {
     {"--sync", FUZZ, "DIR", value_text, CAMPAIGN(sync),
      "exchange new inputs with other shards through this folder"},
     {"--without", FUZZ, "PART", value_part, CAMPAIGN(without),
-     "switch off a part of the auto strategy; may repeat"},
+     "switch off heap-check, memcheck or a part of auto; may repeat"},
+    {"--without", TRIAGE | REPLAY | CHECK, "CHECKER", value_checker, CAMPAIGN(without),
+     "switch off heap-check or memcheck; may repeat"},
+    {"--with", JUDGING, "CHECK", value_check, SETTING(with),
+     "switch on heap-check, leaks or uninitialized; may repeat"},
+    {"--check-with", JUDGING, "PROGRAM", value_add, SETTING(check_with),
+     "also judge inputs by this build, one with a sanitizer; may repeat"},
     {"--flips", MUTATE, "K", value_count, ARGUMENT(flips), "the number of bits to flip"},
     {"--rng-seed", FUZZING | MUTATE, "S", value_rng_seed, ARGUMENT(campaign),
      "the same S gives the same mutants"},
@@ -74,8 +81,8 @@ const struct option options[] = {
      "count this exit status as a crash; may repeat"},
     {"--fixup", FUZZING, "COMMAND", value_copy, SETTING(fixup),
      "repair each mutant: in place at @@, or else as a filter"},
-    {"--known", JUDGING | REPORT | MERGE, "FILE", value_text, ARGUMENT(known),
-     "ids or signatures of bugs that do not give status 1"},
+    {"--known", (JUDGING & ~CHECK) | REPORT | MERGE, "FILE", value_text, ARGUMENT(known),
+     "ids or signatures of defects that do not give status 1"},
     {"--analyze-with", ANALYZING, "PROGRAM", value_text, CAMPAIGN(analysis.plain_build),
      "analyse this build, one without a sanitizer, instead"},
     {"--loops", ANALYZING, "cut|keep", value_loops, TRACING(keep_loops),
@@ -94,7 +101,11 @@ const struct option options[] = {
      "the memory budget for analysing one seed"},
     {"--gdb", REPLAY, NULL, value_switch, ARGUMENT(gdb),
      "open gdb at the crash; this run is not confined"},
-    {"--json", ANALYZE | REPORT | SWEEP, NULL, value_switch, ARGUMENT(json), "print JSON"},
+    {"--corpus", REPLAY, NULL, value_switch, ARGUMENT(corpus),
+     "run the seeds and the corpus too, as a regression gate"},
+    {"--debuginfod", REPORT, NULL, value_switch, ARGUMENT(debuginfod),
+     "fetch missing symbols from the servers in $DEBUGINFOD_URLS"},
+    {"--json", ANALYZE | REPORT | SWEEP | REPLAY, NULL, value_switch, ARGUMENT(json), "print JSON"},
     {"--sarif", REPORT, NULL, value_switch, ARGUMENT(sarif),
      "print SARIF 2.1.0, for a code-scanning service"},
     {"--html", ANALYZE | REPORT, NULL, value_switch, ARGUMENT(html), "print a page for a browser"},

@@ -1,22 +1,43 @@
 #include "campaign/replay.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "report/report.h"
 #include "report/retrial.h"
 
-static enum status replay_all(struct replay *replay, const struct known *known, bool gdb,
-                              struct error *error)
+/* The outcome is on standard output, so a folder that cannot be written does not hide it. */
+static void remember(const struct replay *replay, const struct known *known)
 {
-    enum status status = STATUS_CLEAN;
-    LIST_EACH (entry, &replay->chosen) {
-        CLEANUP(finding_free) struct finding now = {0};
-        if (!replay_entry(replay, *entry, &now, error))
+    AUTO_REPORT report = {0};
+    struct error error;
+    bool saved;
+    if (!replay_save(replay, &saved, &error) ||
+        (saved && !(report_load(&report, replay->options->folder, known, &error) &&
+                    report_save(&report, &error))))
+        notice("the folder will not remember what has changed: %s", error.text);
+}
+
+static enum status replay_all(struct replay *replay, const struct known *known,
+                              const struct arguments *arguments, struct error *error)
+{
+    AUTO_RETRIAL retrial;
+    retrial_open(&retrial, replay, known);
+    size_t chosen = replay->inputs.count;
+    for (size_t i = 0; i < chosen; i++) {
+        struct replayed *replayed = &replay->inputs.items[i];
+        if (!replay_entry(replay, replayed, error))
             return STATUS_FAILED;
-        if (retrial_print(*entry, &now, known, stdout))
-            status = STATUS_BUGS;
-        if (gdb && !replay_debug(replay, *entry, error))
-            return STATUS_FAILED;
+        if (!arguments->json)
+            retrial_print(&retrial, replayed, stdout);
     }
-    return status;
+    if (arguments->corpus && !replay_corpus(replay, error))
+        return STATUS_FAILED;
+    for (size_t i = chosen; !arguments->json && i < replay->inputs.count; i++)
+        retrial_print(&retrial, &replay->inputs.items[i], stdout);
+    (arguments->json ? retrial_json : retrial_print_totals)(&retrial, stdout);
+    remember(replay, known);
+    if (arguments->gdb && !replay_debug(replay, retrial_lead(&retrial), error))
+        return STATUS_FAILED;
+    return retrial_fails(&retrial) ? STATUS_BUGS : STATUS_CLEAN;
 }
 
 static enum status run(struct arguments *arguments, struct error *error)
@@ -29,24 +50,26 @@ static enum status run(struct arguments *arguments, struct error *error)
     AUTO_KNOWN known = {0};
     CLEANUP(replay_close) struct replay replay = {0};
     if (!known_load(&known, arguments->known, error) ||
-        !replay_open(&replay, &arguments->campaign, &ids, error))
+        !replay_open(&replay, &arguments->campaign, &ids, arguments->corpus, error))
         return STATUS_FAILED;
-    if (arguments->gdb && replay.chosen.count != 1) {
+    if (arguments->gdb && (!replay.inputs.count || (ids.count != 1 && replay.inputs.count != 1))) {
         error_format(error, "--gdb needs one bug, not %zu.\nGive its id after the folder.",
-                     replay.chosen.count);
+                     replay.inputs.count);
         return STATUS_FAILED;
     }
-    if (!replay.chosen.count)
+    if (!replay.inputs.count && !arguments->corpus)
         notice("%s has no bugs to replay.", arguments->campaign.folder);
-    return replay_all(&replay, &known, arguments->gdb, error);
+    return replay_all(&replay, &known, arguments, error);
 }
 
 const struct command command_replay = {
     .name = "replay",
     .bit = REPLAY,
-    .usage = "DIR [BUG...] [options] [-- PROGRAM ARGS...]",
-    .summary = "Say which of a campaign's bugs still crash, in the same program or a new build.\n"
-               "BUG is the id of a bug or a hang, or its first digits. The default is every bug.",
+    .usage = "DIR [ID...] [options] [-- PROGRAM ARGS...]",
+    .summary =
+        "Say which of a campaign's defects are fixed, in the same program or a new build.\n"
+        "ID names a defect, a bug or a hang, by its first digits. The default is every bug.\n"
+        "The folder remembers the answer.",
     .example = "symfuzz replay symfuzz-out -- build/pcf2bdf -o out.bdf @@",
     .takes_program = true,
     .operand = "a campaign folder",

@@ -81,6 +81,19 @@ bool value_part(const char *text, void *field, struct error *error)
     return choose(text, part_names, error) && value_add(text, field, error);
 }
 
+bool value_checker(const char *text, void *field, struct error *error)
+{
+    return choose(text, (const char *const[]){"heap-check", "memcheck", NULL}, error) &&
+           value_add(text, field, error);
+}
+
+bool value_check(const char *text, void *field, struct error *error)
+{
+    return choose(text, (const char *const[]){"heap-check", "leaks", "uninitialized", NULL},
+                  error) &&
+           value_add(text, field, error);
+}
+
 bool value_writable(const char *text, void *field, struct error *error)
 {
     AUTO_FREE char *path = realpath(text, NULL);

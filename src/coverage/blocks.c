@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "arch/x86_64/instruction.h"
+#include "binary/listing.h"
 
 enum {
     LONGEST_WORD = 32,
@@ -12,8 +12,7 @@ enum {
 };
 
 struct node {
-    uint32_t address;
-    struct instruction instruction;
+    const struct instruction *instruction;
     bool reached, starts_block;
     unsigned ways_in;
 };
@@ -21,66 +20,25 @@ struct node {
 struct finder {
     const struct binary *binary;
     bool *holds_data;        /* for each function */
-    LIST(struct node) nodes; /* of the function at hand */
+    struct listing listing;  /* of the function at hand */
+    LIST(struct node) nodes; /* one for each of its instructions */
     LIST(struct node *) pending;
 };
 
-static bool runs_on(const struct instruction *instruction)
-{
-    return instruction->kind <= INSTRUCTION_BRANCH || instruction->kind == INSTRUCTION_CALL;
-}
-
-struct mention {
-    uint64_t address; /* or 0 */
-    bool only_taken;  /* it is neither read nor written */
-};
-
-static struct mention mention_of(const struct binary *binary, const struct instruction *instruction)
-{
-    if (instruction->slot || !binary->is_fixed)
-        return (struct mention){instruction->slot, instruction->only_takes};
-    if (instruction->displacement)
-        return (struct mention){instruction->displacement, instruction->only_takes};
-    return (struct mention){instruction->immediate, true};
-}
-
-static void note_mention(struct finder *finder, struct mention mention)
-{
-    const struct functions *functions = &finder->binary->functions;
-    const struct extent *inside =
-        mention.address ? functions_find(functions, mention.address) : NULL;
-    if (inside && !(mention.only_taken && mention.address == inside->start))
-        finder->holds_data[inside - functions->extents.items] = true;
-}
-
 static bool decode(struct finder *finder, struct extent function)
 {
-    struct segment code = binary_at(finder->binary, function.start);
+    bool is_whole = listing_read(&finder->listing, finder->binary, function);
+    listing_note_data(&finder->listing, finder->binary, finder->holds_data);
     finder->nodes.count = 0;
-    if (!code.is_code || code.size < function.size)
-        return false;
-    for (uint64_t at = 0; at < function.size;) {
-        struct node *node = LIST_APPEND(&finder->nodes);
-        node->address = (uint32_t)(function.start + at);
-        node->instruction = instruction_decode(code.bytes + at, function.size - at, node->address);
-        if (node->instruction.kind == INSTRUCTION_UNKNOWN)
-            return false;
-        note_mention(finder, mention_of(finder->binary, &node->instruction));
-        at = node->instruction.next - function.start;
-    }
-    return finder->nodes.count;
-}
-
-static int against_node(const void *key, const void *item)
-{
-    uint64_t address = *(const uint64_t *)key, start = ((const struct node *)item)->address;
-    return (address > start) - (address < start);
+    LIST_EACH (instruction, &finder->listing)
+        LIST_APPEND(&finder->nodes)->instruction = instruction;
+    return is_whole && finder->nodes.count;
 }
 
 static struct node *node_at(const struct finder *finder, uint64_t address)
 {
-    return bsearch(&address, finder->nodes.items, finder->nodes.count, sizeof(struct node),
-                   against_node);
+    const struct instruction *found = listing_find(&finder->listing, address);
+    return found ? &finder->nodes.items[found - finder->listing.items] : NULL;
 }
 
 static void reach(struct finder *finder, struct node *node, bool starts_block)
@@ -99,11 +57,11 @@ static void reach_cases(struct finder *finder)
 {
     bool cut_off = false;
     LIST_EACH (node, &finder->nodes) {
-        if (cut_off && node->instruction.is_filler)
+        if (cut_off && node->instruction->is_filler)
             continue;
         if (cut_off)
             reach(finder, node, true);
-        cut_off = !runs_on(&node->instruction);
+        cut_off = !listing_runs_on(node->instruction);
     }
 }
 
@@ -114,14 +72,14 @@ static bool trace(struct finder *finder, struct extent function)
     reach(finder, finder->nodes.items, true);
     while (finder->pending.count) {
         struct node *node = finder->pending.items[--finder->pending.count];
-        const struct instruction *step = &node->instruction;
+        const struct instruction *step = node->instruction;
         if (step->target && step->target - function.start < function.size) {
             struct node *target = node_at(finder, step->target);
             if (!target)
                 return false;
             reach(finder, target, true);
         }
-        if (runs_on(step))
+        if (listing_runs_on(step))
             reach(finder, node + 1, step->kind == INSTRUCTION_BRANCH);
         /* A jump through one fixed slot is a call of another function. */
         if (step->kind == INSTRUCTION_JUMP && !step->target && !has_table &&
@@ -136,9 +94,9 @@ static bool trace(struct finder *finder, struct extent function)
 static void add_blocks(struct blocks *blocks, const struct finder *finder, bool with_edges)
 {
     LIST_EACH (node, &finder->nodes) {
-        const struct instruction *step = &node->instruction;
+        const struct instruction *step = node->instruction;
         if (node->starts_block && !(step->is_filler && step->kind == INSTRUCTION_TRAP))
-            *LIST_APPEND(blocks) = (struct block){node->address, 0};
+            *LIST_APPEND(blocks) = (struct block){(uint32_t)step->address, 0};
         if (!with_edges || !node->reached || step->kind != INSTRUCTION_BRANCH ||
             !step->has_far_reach)
             continue;
@@ -159,6 +117,7 @@ void blocks_find(struct blocks *blocks, const struct binary *binary, bool with_e
             add_blocks(blocks, &finder, with_edges);
         end = GREATER(end, function->start + function->size);
     }
+    listing_free(&finder.listing);
     free(finder.nodes.items);
     free(finder.pending.items);
 
@@ -191,7 +150,7 @@ void blocks_words(const struct binary *binary, struct block block, word_taker *a
     for (int count = 0; !block.target && count < LONGEST_BLOCK; count++) {
         struct segment code = binary_at(binary, address);
         struct instruction step = instruction_decode(code.bytes, code.size, address);
-        struct mention mention = mention_of(binary, &step);
+        struct mention mention = listing_mention(binary, &step);
         struct segment text = binary_at(binary, mention.address);
         if (mention.address && mention.only_taken && word_length(text) > 1)
             add(context, text.bytes, word_length(text));
@@ -201,7 +160,7 @@ void blocks_words(const struct binary *binary, struct block block, word_taker *a
                 : step.compared >> 16 ? 4
                 : step.compared >> 8  ? 2
                                       : 1);
-        if (!runs_on(&step) || step.kind == INSTRUCTION_BRANCH)
+        if (!listing_runs_on(&step) || step.kind == INSTRUCTION_BRANCH)
             return;
         address = step.next;
     }

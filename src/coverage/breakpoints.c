@@ -143,10 +143,9 @@ static void set_in_process(struct breakpoints *breakpoints, pid_t pid, const cpu
     CLEANUP(layout_free) struct layout layout = {0};
     maps_read(&maps, pid);
     layout_from_maps(&layout, &maps);
-    /* If there is too much code, the last to be loaded goes without. The program lies lowest, and
-     * its libraries from the top down. */
-    for (size_t i = 0, count = layout.modules.count; i < count; i++) {
-        const struct module *mapped = &layout.modules.items[i ? count - i : 0];
+    /* If there is too much code, the last to be loaded goes without. */
+    for (size_t i = 0; i < layout.modules.count; i++) {
+        const struct module *mapped = layout_in_load_order(&layout, i);
         set_in_module(breakpoints, pid, mapped, at);
         if (at)
             hook_loader(breakpoints, mapped);

@@ -4,6 +4,7 @@
 #include <linux/kcmp.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -12,19 +13,63 @@
 #include "process/maps.h"
 #include "process/tracee.h"
 
+/* ASan's allocator reserves far more than this for each size, and maps pieces as runs need them. */
+#define LEAST_RESERVATION (1ULL << 30)
+/* How far the stack's shadow is put back below what is mapped of the stack. */
+#define STACK_GROWTH (8 * MEGABYTE)
+
+bool agent_setup_knows_shadow(pid_t pid)
+{
+    AUTO_MAPS maps = {0};
+    maps_read(&maps, pid);
+    LIST_EACH (mapping, &maps.mappings)
+        if (mapping->start == SHADOW_START)
+            return true;
+    return false;
+}
+
+static void add_mapping(struct agent_setup *setup, const struct mapping *mapping)
+{
+    setup->mappings[setup->mapping_count++] =
+        (struct agent_mapping){.start = mapping->start,
+                               .end = mapping->end,
+                               .protection = mapping->protection,
+                               .from_file = mapping->name[0] == '/',
+                               .is_stack = !strcmp(mapping->name, "[stack]")};
+}
+
+/* Of the terabytes of shadow, only that of the memory which is mapped can have been written. */
+static void add_shadows(struct agent_setup *setup, const struct maps *maps)
+{
+    LIST_EACH (mapping, &maps->mappings) {
+        if (!(mapping->protection & PROT_WRITE) || is_shadow(mapping->start))
+            continue;
+        uint64_t lowest = mapping->start - (strcmp(mapping->name, "[stack]") ? 0 : STACK_GROWTH);
+        uint64_t start = shadow_of(lowest) / AGENT_PAGE * AGENT_PAGE;
+        uint64_t end = (shadow_of(mapping->end) + AGENT_PAGE - 1) / AGENT_PAGE * AGENT_PAGE;
+        struct agent_mapping *last = &setup->mappings[setup->mapping_count];
+        if (setup->mapping_count && start <= last[-1].end)
+            last[-1].end = end;
+        else
+            add_mapping(setup, &(struct mapping){start, end, .protection = PROT_READ | PROT_WRITE,
+                                                 .name = ""});
+    }
+}
+
 static bool list_mappings(struct agent_setup *setup, pid_t pid)
 {
     AUTO_MAPS maps = {0};
-    if (!maps_read(&maps, pid) || maps.mappings.count > AGENT_MAPPINGS)
+    if (!maps_read(&maps, pid) || maps.mappings.count << setup->has_shadow > AGENT_MAPPINGS)
         return false;
-    LIST_EACH (mapping, &maps.mappings)
-        if (mapping->end <= AGENT_CODE || mapping->start >= AGENT_LIMIT)
-            setup->mappings[setup->mapping_count++] =
-                (struct agent_mapping){.start = mapping->start,
-                                       .end = mapping->end,
-                                       .protection = mapping->protection,
-                                       .from_file = mapping->name[0] == '/',
-                                       .is_stack = !strcmp(mapping->name, "[stack]")};
+    if (setup->has_shadow)
+        add_shadows(setup, &maps);
+    LIST_EACH (mapping, &maps.mappings) {
+        bool is_reserved =
+            !mapping->protection && mapping->end - mapping->start >= LEAST_RESERVATION;
+        if ((mapping->end <= AGENT_CODE || mapping->start >= AGENT_LIMIT) &&
+            !(setup->has_shadow && (is_shadow(mapping->start) || is_reserved)))
+            add_mapping(setup, mapping);
+    }
     return true;
 }
 
@@ -105,7 +150,9 @@ bool agent_setup_fill(struct agent_setup *setup, pid_t pid, const struct fork_se
     setup->file_limit = program->file_limit;
     setup->writes_outside = program->writable.count;
     setup->original_id = server->pid;
-    memcpy(setup->crash_exit, program->crash_exit, sizeof setup->crash_exit);
+    setup->has_shadow = program->sanitized;
+    for (int status = 0; status < (int)COUNT_OF(setup->crash_exit); status++)
+        setup->crash_exit[status] = program_suspects_exit(program, status);
     return (list_mappings(setup, pid) && list_descriptors(setup, pid, server)) ||
            FAIL(error, "it has too many mappings or open files");
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "exec/agent_setup.h"
 #include "exec/snapshot_monitor.h"
 #include "process/capture.h"
 #include "process/maps.h"
@@ -38,19 +39,22 @@ static enum attempt open_snapshot(struct engine *engine, const struct input_batc
                                   struct error *error)
 {
     const struct program *program = engine->sandbox.setup->program;
-    if (program->sanitized || program->windowed) {
-        error_format(error, program->sanitized
-                                ? "a sanitizer's shadow memory is too large to put back"
-                                : "its windows cannot be put back");
+    if (program->windowed) {
+        error_format(error, "its windows cannot be put back");
         return ATTEMPT_REFUSED;
     }
     struct snapshot *snapshot = engine->state = memory_zeroed(1, sizeof *snapshot);
     snapshot->timeout_gap = 1;
     enum attempt attempt =
         fork_server_open(&snapshot->server, engine, batch, HOLD_AT_INPUT_ONLY, error);
-    if (attempt == ATTEMPT_RAN)
-        capture_layout(&snapshot->usual, snapshot->server.pid);
-    return attempt;
+    if (attempt != ATTEMPT_RAN)
+        return attempt;
+    if (program->sanitized && !agent_setup_knows_shadow(snapshot->server.pid)) {
+        error_format(error, "its sanitizer's shadow memory is too large to put back");
+        return ATTEMPT_REFUSED;
+    }
+    capture_layout(&snapshot->usual, snapshot->server.pid);
+    return ATTEMPT_RAN;
 }
 
 static void snapshot_close(struct engine *engine)
@@ -121,9 +125,12 @@ static void start_batch(struct snapshot *snapshot, const struct input_batch *bat
 static struct run describe_stop(struct snapshot *snapshot, const struct monitor *monitor)
 {
     const struct agent_process *agent = &snapshot->agent;
-    bool signalled = monitor->end == MONITOR_SIGNALLED;
+    bool signalled = monitor->end != MONITOR_TIMED_OUT;
     struct stop *stop = agent->reply->mapped_code ? &snapshot->unusual : &snapshot->usual;
-    capture_thread(stop, agent->pid, &monitor->registers, signalled ? &monitor->signal : NULL);
+    if (monitor->end == MONITOR_OBJECTED)
+        heap_capture(stop, agent->pid, &monitor->objection);
+    else
+        capture_thread(stop, agent->pid, &monitor->registers, signalled ? &monitor->signal : NULL);
     if (stop == &snapshot->unusual)
         capture_layout(stop, agent->pid);
     if (!signalled) {
@@ -173,6 +180,7 @@ static enum attempt snapshot_run(struct engine *engine, struct input_batch *batc
     struct monitor monitor = {.agent = agent,
                               .breakpoints = breakpoints,
                               .layout = &snapshot->usual.layout,
+                              .program = engine->sandbox.setup->program,
                               .options = batch->options,
                               .stop = engine->sandbox.setup->stop};
     monitor_watch(&monitor);
@@ -181,7 +189,8 @@ static enum attempt snapshot_run(struct engine *engine, struct input_batch *batc
         batch->runs[i] = (struct run){.end = RUN_EXITED, .status = agent->reply->statuses[i]};
     size_t loaded_count = agent->request->count;
     if (count < loaded_count) {
-        if (monitor.end == MONITOR_SIGNALLED || monitor.end == MONITOR_TIMED_OUT)
+        if (monitor.end == MONITOR_SIGNALLED || monitor.end == MONITOR_OBJECTED ||
+            monitor.end == MONITOR_TIMED_OUT)
             batch->runs[count++] = describe_stop(snapshot, &monitor);
         else if (monitor.end == MONITOR_CANCELLED)
             batch->runs[count++] = (struct run){.end = RUN_CANCELLED};

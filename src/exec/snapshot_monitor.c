@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "heap/install.h"
 #include "process/capture.h"
 #include "process/limits.h"
 #include "process/tracee.h"
@@ -82,7 +83,17 @@ static bool on_fault(struct monitor *monitor, int signal)
                          &agent->header);
         return false;
     }
-    if (agent->reply->handled >> (signal - 1) & 1)
+    struct heap_checker *heap = monitor->program->heap;
+    if (heap && heap_explain(heap, agent->pid, &monitor->signal, &monitor->objection) ==
+                    HEAP_STOP_OBJECTION)
+        return end_with(monitor, MONITOR_OBJECTED, NULL);
+    enum heap_service service =
+        heap && signal == SIGTRAP ? heap_serve(heap, agent->pid, 0, false) : HEAP_NOT_OURS;
+    if (service)
+        return service == HEAP_NEEDS_CHANGE &&
+               end_with(monitor, MONITOR_DECLINED, "it loads a library that is to be checked");
+    /* A sanitizer's handler only reports the fault, which a fresh process will do again. */
+    if (agent->reply->handled >> (signal - 1) & 1 && !monitor->program->sanitized)
         return end_with(monitor, MONITOR_DECLINED, "it handles its own faults");
     return end_with(monitor, MONITOR_SIGNALLED, NULL);
 }

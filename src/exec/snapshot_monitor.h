@@ -2,10 +2,12 @@
 #pragma once
 
 #include "exec/agent_loader.h"
+#include "heap/objection.h"
 
 enum monitor_end {
     MONITOR_DONE,      /* no run is in progress */
     MONITOR_SIGNALLED, /* the rest are about the run after the finished ones */
+    MONITOR_OBJECTED,  /* the heap checker did */
     MONITOR_TIMED_OUT,
     MONITOR_DECLINED,  /* it needs a slower executor */
     MONITOR_READ_BACK, /* it needs its output kept */
@@ -17,6 +19,7 @@ struct monitor {
     struct agent_process *agent;
     struct breakpoints *breakpoints;
     const struct layout *layout; /* at the snapshot */
+    const struct program *program;
     const struct run_options *options;
     const atomic_bool *stop;
 
@@ -25,6 +28,7 @@ struct monitor {
     /* With MONITOR_SIGNALLED and MONITOR_TIMED_OUT. */
     cpu_registers registers;
     siginfo_t signal;
+    struct objection objection; /* with MONITOR_OBJECTED */
     /* With MONITOR_DECLINED and MONITOR_BROKEN: what the program did, or NULL if it made `call`. */
     const char *cause;
     unsigned call;

@@ -6,7 +6,11 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "exec/exec_guard.h"
 #include "exec/idle.h"
+#include "exec/leak_search.h"
+#include "heap/install.h"
+#include "heap/objection.h"
 #include "launcher/protocol.h"
 #include "process/capture.h"
 #include "process/limits.h"
@@ -26,6 +30,7 @@ struct live_run {
     struct run *run;
     struct usage usage;
     struct idle_watch idle;
+    struct leak_search leak_search;
     bool dismissed; /* it went idle */
     unsigned ticks;
     bool over;
@@ -51,6 +56,8 @@ void supervisor_close(struct supervisor *supervisor)
     tree_close(&supervisor->tree);
     capture_free(&supervisor->last);
     capture_free(&supervisor->called);
+    capture_free(&supervisor->allocated);
+    capture_free(&supervisor->freed);
     for (size_t i = 0; i < CAUGHT_LIMIT; i++)
         capture_free(&supervisor->caught[i]);
     for (size_t i = 0; i < SAMPLE_LIMIT; i++)
@@ -79,9 +86,16 @@ static bool capture_last(struct live_run *live, pid_t tid, const siginfo_t *sign
     return captured;
 }
 
-static const bool *crash_exits(const struct live_run *live)
+static const struct program *program_of(const struct live_run *live)
 {
-    return live->plan->sandbox->setup->program->crash_exit;
+    return live->plan->sandbox->setup->program;
+}
+
+static void set_watch(const struct live_run *live, pid_t tid)
+{
+    const struct run_options *options = live->plan->options;
+    if (options->watch && live->in_program)
+        cpu_watch(tid, options->watch, options->watches_code);
 }
 
 /* A new task runs only once it has stopped and its parent has named it. One that is never named
@@ -93,10 +107,11 @@ static void start_if_ready(struct live_run *live, const struct task *task)
         return;
     if (task->tid == plan->root && plan->registers)
         cpu_set(task->tid, plan->registers);
-    if (task->tid == plan->root && memchr(crash_exits(live), true, 256))
+    const struct program *program = program_of(live);
+    if (task->tid == plan->root &&
+        (program->panic_status || memchr(program->crash_exit, true, sizeof program->crash_exit)))
         tracee_stop_at_exit(task->tid);
-    if (plan->options->watch && live->in_program)
-        cpu_watch(task->tid, plan->options->watch);
+    set_watch(live, task->tid);
     resume(live, task->tid, 0);
 }
 
@@ -122,8 +137,21 @@ static void on_exec(struct live_run *live, pid_t tid)
     if (former != tid)
         tree_remove(live->tree, former);
     live->in_program = true;
-    if (live->plan->options->watch)
-        cpu_watch(tid, live->plan->options->watch);
+    set_watch(live, tid);
+    if (program_of(live)->heap)
+        heap_prepare(program_of(live)->heap, tid);
+}
+
+static void on_filtered(struct live_run *live, pid_t tid)
+{
+    struct filtered_call call = call_filtered(tid);
+    const struct program *program = program_of(live);
+    if (call.mark == LAUNCHER_SIGNAL_TO_ID || call.mark == LAUNCHER_SIGNAL_TO_THREAD)
+        tree_guard_signal(live->tree, &call, live->plan->original, live->plan->root);
+    else if (call.mark != LAUNCHER_EXEC)
+        leak_search_serve(&live->leak_search, &call, program->checker == CHECKER_LEAKS);
+    else if (live->in_program)
+        live->run->wants_leaks |= exec_guard(program, &call);
 }
 
 static void on_exiting(struct live_run *live, pid_t tid)
@@ -133,8 +161,8 @@ static void on_exiting(struct live_run *live, pid_t tid)
     if (tid == live->handling) {
         capture_last(live, tid, NULL);
     } else if (!live->exit_captured && WIFEXITED(status) &&
-               crash_exits(live)[WEXITSTATUS(status)] && cpu_get(tid, &registers) &&
-               cpu_is_exiting(&registers)) {
+               program_suspects_exit(program_of(live), WEXITSTATUS(status)) &&
+               cpu_get(tid, &registers) && cpu_is_exiting(&registers)) {
         /* The first to exit so is the cause; a script only passes the status on. */
         live->exit_captured = capture_last(live, tid, NULL);
     }
@@ -154,6 +182,33 @@ static void note_caught(struct live_run *live, pid_t tid, const siginfo_t *signa
     tracee_stop_at_exit(tid);
 }
 
+/* Returns whether the signal was the heap checker's doing. */
+static bool on_heap_checker(struct live_run *live, pid_t tid, const siginfo_t *signal)
+{
+    struct heap_checker *checker = program_of(live)->heap;
+    struct supervisor *supervisor = live->supervisor;
+    struct run *run = live->run;
+    struct objection objection;
+    switch (heap_explain(checker, tid, signal, &objection)) {
+    case HEAP_STOP_OBJECTION:
+        heap_capture(&supervisor->last, tid, &objection);
+        capture_layout(&supervisor->last, tid);
+        run->last = &supervisor->last;
+        finish(live, RUN_SIGNALLED);
+        return true;
+    case HEAP_STOP_ALLOCATED:
+        run->allocated = capture(&supervisor->allocated, tid, NULL) ? &supervisor->allocated : NULL;
+        run->freed = NULL;
+        return true;
+    case HEAP_STOP_FREED:
+        run->freed = capture(&supervisor->freed, tid, NULL) ? &supervisor->freed : NULL;
+        return true;
+    default:
+        return signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL &&
+               heap_serve(checker, tid, live->plan->options->watched_block, true);
+    }
+}
+
 /* Returns the signal to deliver. */
 static int on_signal(struct live_run *live, pid_t tid, int number)
 {
@@ -165,9 +220,12 @@ static int on_signal(struct live_run *live, pid_t tid, int number)
     if (breakpoints && number == SIGTRAP && signal.si_code == SI_KERNEL &&
         breakpoints_hit(breakpoints, tid))
         return 0;
+    if (program_of(live)->heap && on_heap_checker(live, tid, &signal))
+        return 0;
     uint64_t watch = live->plan->options->watch;
     if (watch && number == SIGTRAP && signal.si_code == TRAP_HWBKPT) {
-        if (cpu_has_just_called(tid, watch) && capture(&live->supervisor->called, tid, NULL))
+        if ((live->plan->options->watches_code || cpu_has_just_called(tid, watch)) &&
+            capture(&live->supervisor->called, tid, NULL))
             live->run->called = &live->supervisor->called;
         return 0;
     }
@@ -231,7 +289,7 @@ static void on_stop(struct live_run *live, pid_t tid, int status)
     else if (event == PTRACE_EVENT_EXIT)
         on_exiting(live, tid);
     else if (event == PTRACE_EVENT_SECCOMP)
-        tree_guard_signal(live->tree, tid, live->plan->original, live->plan->root);
+        on_filtered(live, tid);
     else if (!event && WSTOPSIG(status) != TRACEE_CALL_STOP)
         signal = on_signal(live, tid, WSTOPSIG(status));
     else if (!event && !on_call(live, task))
@@ -367,7 +425,8 @@ bool supervise(struct supervisor *supervisor, const struct supervision *plan, st
     else if (!live.root_gone && run->end == RUN_SIGNALLED)
         usage_read(&live.usage, live.tree, live.usage.last_reading);
     tree_kill(live.tree);
-    if (run->end == RUN_EXITED && !run->caught_count && !crash_exits(&live)[run->status])
+    if (run->end == RUN_EXITED && !run->caught_count &&
+        !program_suspects_exit(program_of(&live), run->status))
         run->last = NULL;
     run->seconds = live.usage.cpu + live.usage.asleep;
     run->memory = live.usage.peak_memory;

@@ -11,7 +11,7 @@
 /* What lasts from run to run: the tree, and the stops that a struct run points to. */
 struct supervisor {
     struct tree tree;
-    struct stop last, called, caught[CAUGHT_LIMIT], samples[SAMPLE_LIMIT];
+    struct stop last, called, allocated, freed, caught[CAUGHT_LIMIT], samples[SAMPLE_LIMIT];
 };
 
 enum call_action {

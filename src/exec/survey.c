@@ -1,13 +1,18 @@
 #include "exec/survey.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
+#include "binary/runtime.h"
 #include "exec/supervisor.h"
 #include "launcher/protocol.h"
+#include "process/tracee.h"
 #include "sandbox/fixtures.h"
+#include "sandbox/runtime_options.h"
 
 /* Each survey can find the files that the last one's files led to. */
 #define SURVEY_ROUNDS 24
@@ -74,6 +79,23 @@ static bool maps_shadow(const struct call *call)
            (call->arguments[3] & flags) == flags;
 }
 
+static void note_code(struct program *program, const struct call *call)
+{
+    if (strcmp(call->name, "mmap") != 0 || !(call->arguments[2] & PROT_EXEC))
+        return;
+    AUTO_FREE char *path = realpath(proc_fd_path(call->tid, (int)call->arguments[4]).text, NULL);
+    if (path && !runtime_is_module(file_base_name(path)))
+        note_path(&program->files, path);
+}
+
+static void note_reader(struct program *program, const struct call *call)
+{
+    free(program->reader);
+    program->reader = tracee_executable(call->tid);
+    program->is_32_bit = call->is_32_bit;
+    program->panic_status = runtime_panic_status(program->reader);
+}
+
 static enum call_action watch_call(void *context, const struct call *call)
 {
     struct watcher *watcher = context;
@@ -81,6 +103,7 @@ static enum call_action watch_call(void *context, const struct call *call)
     if (!call->finished)
         return CALL_CONTINUE;
     watcher->program->sanitized |= maps_shadow(call);
+    note_code(watcher->program, call);
     survey->wanted_network |= !strcmp(call->name, "socket") &&
                               (call->arguments[0] == AF_INET || call->arguments[0] == AF_INET6);
     struct file_use uses[CALL_MOST_FILES];
@@ -92,7 +115,7 @@ static enum call_action watch_call(void *context, const struct call *call)
         } else if (uses[i].reads && worked && !survey->read_input &&
                    call_uses_file(call, &uses[i], &watcher->sandbox.input.status)) {
             survey->read_input = true;
-            watcher->program->is_32_bit = call->is_32_bit;
+            note_reader(watcher->program, call);
         }
     }
     return CALL_CONTINUE;
@@ -128,6 +151,8 @@ bool target_survey(struct program *program, const struct input *seed,
     struct run_options limits = {.seconds = options->seconds, .memory = options->memory};
     *survey = (struct survey){0};
     scratch_sweep();
+    for (char **variable = environ; *variable; variable++)
+        program->wants_leaks |= runtime_options_ask_for_leaks(*variable);
     for (unsigned round = 0; round < SURVEY_ROUNDS; round++) {
         survey_free(survey);
         struct watcher watcher = {.program = program, .survey = survey};
@@ -137,6 +162,7 @@ bool target_survey(struct program *program, const struct input *seed,
         file_needs_free(&watcher.needs);
         if (!ran || run.end == RUN_CANCELLED)
             return ran;
+        program->wants_leaks |= run.wants_leaks;
         /* A symbol that is missing but never called stops only a program bound at once. */
         bool unbound =
             run.status == LOADER_FAILED || memmem(buffer_text(&survey->output), survey->output.size,

@@ -28,15 +28,17 @@ struct run_options {
     struct coverage_request request;
     enum executor executor;
     bool sample; /* before a limit ends the run, look at where it is many times */
-    /* These three are always run by EXECUTOR_SPAWN. */
-    bool plain;       /* as a user would run it: addresses random, symbols bound lazily */
-    bool keep_stdout; /* standard error is always kept */
-    uint64_t watch;   /* a stack address: note the last call that put its return address there */
+    /* The rest are always run by EXECUTOR_SPAWN. */
+    bool plain;        /* as a user would run it: addresses random, symbols bound lazily */
+    bool keep_stdout;  /* standard error is always kept */
+    uint64_t watch;    /* a stack address: note the last call that put its return address there */
+    bool watches_code; /* `watch` is a function's address instead: note its last call */
+    uint64_t watched_block; /* of the heap checker's: note its allocation and its free */
 };
 
 enum run_end {
     RUN_EXITED,
-    RUN_SIGNALLED, /* by a fault or an abort in any of its processes */
+    RUN_SIGNALLED, /* by a fault, an abort or the heap checker, in any of its processes */
     RUN_TIMED_OUT,
     RUN_OUT_OF_MEMORY,
     RUN_FLOODED,   /* too many processes, or too much in its folder */
@@ -51,12 +53,14 @@ struct run {
     size_t memory;
     const struct stop *last;   /* where it ended, if that may be of interest, else NULL */
     const struct stop *called; /* see run_options.watch */
+    const struct stop *allocated, *freed; /* see run_options.watched_block */
     const struct stop *caught; /* the latest faults that went to its own handlers, oldest first */
     size_t caught_count;
     const struct stop *samples;
     size_t sample_count;
     const struct hit *hits; /* see run_options.coverage */
     size_t hit_count;
+    bool wants_leaks;       /* see exec_guard */
     enum executor executor; /* that ran it in the end */
 };
 

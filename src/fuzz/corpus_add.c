@@ -101,7 +101,8 @@ bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struc
         if (!addition.halted && addition.candidate.novelty.blocks.count)
             measure(&addition);
         /* A repaired input would need repairing again. */
-        if (!addition.halted && batch && sink->trims && !fuzzer->fixer)
+        if (!addition.halted && batch && sink->trims && addition.candidate.novelty.blocks.count &&
+            !fuzzer->fixer)
             trim(&addition, batch->parent->size);
         bool kept = keep(&addition, sink, batch, error);
         candidate_free(&addition.candidate);

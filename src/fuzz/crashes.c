@@ -12,6 +12,7 @@
 /* What one worker knows of an identity that its runs have shown. */
 struct sighting {
     struct crash_record *record; /* what it counts as, once that is settled */
+    uint64_t times;              /* that it was met */
     uint64_t hits;               /* that were counted to it with no need to confirm */
     uint64_t misses;             /* times that it was met and not confirmed */
     uint64_t strays;             /* times that it was put down to a smashed stack */
@@ -35,6 +36,11 @@ static struct sighting *find_sighting(struct crashes *crashes, const struct iden
 bool crashes_know(struct crashes *crashes, const struct identity *seen)
 {
     return find_sighting(crashes, seen)->record;
+}
+
+uint64_t crashes_count(struct crashes *crashes, const struct identity *seen)
+{
+    return find_sighting(crashes, seen)->times;
 }
 
 static void count_hit(struct crashes *crashes, const struct testcase *testcase,
@@ -82,8 +88,8 @@ static void learn_alias(struct crashes *crashes, struct sighting *sighting,
 /* An overflow that changes only part of a return address or a frame pointer can crash anywhere,
  * with its callers lost. Such crashes count as the smashed stack's while they are rare beside it.
  * That depends on the order of finds, so it is only for a strategy whose runs do too. */
-static bool count_as_stray(struct crashes *crashes, struct sighting *sighting,
-                           const struct testcase *testcase)
+static struct crash_record *count_as_stray(struct crashes *crashes, struct sighting *sighting,
+                                           const struct testcase *testcase)
 {
     struct crash_record *smash =
         sighting && crashes->guided
@@ -107,17 +113,21 @@ static void note_unconfirmed(struct sighting *sighting, const struct identity *s
 }
 
 bool crashes_add(struct crashes *crashes, struct runner *runner, const struct testcase *testcase,
-                 const struct identity *seen, bool *harmful, struct error *error)
+                 const struct identity *seen, const char *cause, struct crash_record **found,
+                 struct error *error)
 {
     struct sighting *sighting = seen ? find_sighting(crashes, seen) : NULL;
-    *harmful = true;
-    if (sighting && sighting->record) {
+    *found = sighting ? sighting->record : NULL;
+    if (sighting)
+        sighting->times++;
+    if (*found) {
         if (seen->class == FINDING_CRASH)
             crashes->rarity += strategy_rarity(++sighting->hits + 1);
-        count_hit(crashes, testcase, sighting->record);
+        count_hit(crashes, testcase, *found);
         return true;
     }
-    if (sighting && sighting->always_strays && count_as_stray(crashes, sighting, testcase))
+    if (sighting && sighting->always_strays &&
+        (*found = count_as_stray(crashes, sighting, testcase)))
         return true;
     /* Against the clock, what keeps failing to be confirmed is tried ever more rarely. */
     bool worth_trying = !sighting || crashes->exact || seen->class == FINDING_HANG ||
@@ -127,22 +137,25 @@ bool crashes_add(struct crashes *crashes, struct runner *runner, const struct te
     if (worth_trying &&
         !triage_confirm(runner->triage, &testcase->input, seen, &entry.finding, error))
         return false;
-    if (!finding->kind) {
-        *harmful = false;
+    const struct profile *profile = runner->profile;
+    entry.checker = profile->program->checker;
+    if (!finding->kind || (entry.checker && finding->identity.class != FINDING_CRASH)) {
         if (sighting)
             note_unconfirmed(sighting, seen);
         return true;
     }
     if (finding->is_adrift && finding->identity.class == FINDING_CRASH &&
-        count_as_stray(crashes, sighting, testcase)) {
+        (*found = count_as_stray(crashes, sighting, testcase))) {
         /* The same id with a sure cause would be a second smashed stack. */
         sighting->always_strays = strcmp(finding->kind, "smashed-stack") != 0;
         return true;
     }
-    struct crash_record *record = save(crashes, &entry, testcase, error);
-    if (record && sighting)
-        learn_alias(crashes, sighting, seen, record);
-    return record;
+    entry.checked_with = profile->build ? text_printable(profile->build) : NULL;
+    snprintf(entry.cause, sizeof entry.cause, "%s", cause);
+    *found = save(crashes, &entry, testcase, error);
+    if (*found && sighting)
+        learn_alias(crashes, sighting, seen, *found);
+    return *found;
 }
 
 void crashes_settle(struct crashes *crashes)

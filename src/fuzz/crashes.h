@@ -25,10 +25,14 @@ struct crashes {
     double rarity; /* the worth of its hits of known bugs, a new bug being worth 1 */
 };
 
-/* `seen` is what triage_identify said, or NULL. `harmful` says whether the input is of a finding.
- * The work must already include this run, for a new finding settles and commits it. */
+/* `seen` is what the runner's triage_identify said, or NULL. See struct entry for `cause`. `found`
+ * is the finding that the input is of, or NULL. The work must already include this run, for a new
+ * finding settles and commits it. */
 bool crashes_add(struct crashes *crashes, struct runner *runner, const struct testcase *testcase,
-                 const struct identity *seen, bool *harmful, struct error *error);
+                 const struct identity *seen, const char *cause, struct crash_record **found,
+                 struct error *error);
+/* How often this worker's runs have shown the identity before. */
+uint64_t crashes_count(struct crashes *crashes, const struct identity *seen);
 /* Whether runs that show this identity need no confirming. */
 bool crashes_know(struct crashes *crashes, const struct identity *seen);
 /* Counts the work so far in the campaign's statistics. */

@@ -10,7 +10,9 @@ void fuzzer_open(struct fuzzer *fuzzer, const struct fuzzer_setup *setup)
 {
     *fuzzer = (struct fuzzer){setup, clock_now(),
                               .crashes = {setup->results, setup->budget->exact, setup->guided}};
-    runner_open(&fuzzer->runner, setup->profile, &setup->budget->stop);
+    runners_open(&fuzzer->runners, setup->profile, setup->checkers, &setup->budget->stop);
+    fuzzer->inspection =
+        (struct inspection){&fuzzer->runners, &fuzzer->crashes, .started = fuzzer->started};
     if (setup->fixup)
         fuzzer->fixer =
             target_open(&(struct target_setup){setup->fixup, .stop = &setup->budget->stop});
@@ -31,13 +33,14 @@ void fuzzer_close(struct fuzzer *fuzzer)
         candidate_free(candidate);
     free(fuzzer->candidates.items);
     target_close(fuzzer->fixer);
-    runner_close(&fuzzer->runner);
+    inspection_free(&fuzzer->inspection);
+    runners_close(&fuzzer->runners);
 }
 
 double fuzzer_short_limit(const struct fuzzer *fuzzer, double cost)
 {
-    return fuzzer->setup->budget->exact ? fuzzer->runner.options.seconds
-                                        : runner_short_limit(&fuzzer->runner, cost);
+    return fuzzer->setup->budget->exact ? fuzzer->runners.plain.options.seconds
+                                        : runner_short_limit(&fuzzer->runners.plain, cost);
 }
 
 static struct testcase testcase_of(const struct evaluation *evaluation, size_t at)
@@ -50,7 +53,15 @@ static struct testcase testcase_of(const struct evaluation *evaluation, size_t a
                                        origin == ORIGIN_TRIAGE};
 }
 
-static void ask_feedbacks(struct fuzzer *fuzzer, const struct evaluation *evaluation,
+static void add_candidate(struct fuzzer *fuzzer, struct candidate candidate,
+                          const struct input *input)
+{
+    buffer_assign(&candidate.bytes, input->data, input->size);
+    *LIST_APPEND(&fuzzer->candidates) = candidate;
+}
+
+/* Returns whether the input did something new. */
+static bool ask_feedbacks(struct fuzzer *fuzzer, const struct evaluation *evaluation,
                           const struct testcase *testcase)
 {
     struct candidate candidate = {.seed = testcase->seed, .status = evaluation->run->status};
@@ -58,10 +69,22 @@ static void ask_feedbacks(struct fuzzer *fuzzer, const struct evaluation *evalua
     bool is_new = false;
     for (size_t i = 0; i < COUNT_OF(feedbacks); i++)
         is_new |= feedbacks[i]->judge(&fuzzer->setup->feedback, evaluation->run, novelty);
-    if (!is_new || evaluation->novelty)
-        return;
-    buffer_assign(&candidate.bytes, testcase->input.data, testcase->input.size);
-    *LIST_APPEND(&fuzzer->candidates) = candidate;
+    if (is_new && !evaluation->novelty)
+        add_candidate(fuzzer, candidate, &testcase->input);
+    return is_new;
+}
+
+static bool ask_checkers(struct fuzzer *fuzzer, struct evaluation *evaluation,
+                         const struct testcase *testcase, struct error *error)
+{
+    struct inspection *inspection = &fuzzer->inspection;
+    double start = clock_now();
+    bool done = inspection_check(inspection, testcase, &evaluation->harmful, error) &&
+                (evaluation->origin != ORIGIN_TRIAGE || !fuzzer->setup->checkers->wants_memcheck ||
+                 evaluation->harmful ||
+                 inspection_run_memcheck(inspection, true, &evaluation->harmful, error));
+    evaluation->confirm_time += clock_now() - start;
+    return done;
 }
 
 /* Whether a run that a limit ended goes no further for now. */
@@ -93,26 +116,56 @@ static bool route(struct fuzzer *fuzzer, struct evaluation *evaluation, size_t a
                      "a run started too many processes or wrote too much, and was stopped.\n"
                      "Such runs are counted, and not judged.");
     if (!outcome->found && !evaluation->expect_harm) {
-        if (outcome->end == RUN_EXITED)
-            ask_feedbacks(fuzzer, evaluation, &testcase);
-        return true;
+        if (outcome->end != RUN_EXITED)
+            return true;
+        /* A candidate is checked when it comes back to have its cost measured. */
+        bool is_new = ask_feedbacks(fuzzer, evaluation, &testcase);
+        bool is_entry = evaluation->origin == ORIGIN_CALIBRATION ||
+                        (evaluation->origin == ORIGIN_IMPORT && !is_new);
+        return !is_entry || ask_checkers(fuzzer, evaluation, &testcase, error);
     }
     if (outcome->found && holds_back(fuzzer, evaluation, &testcase))
         return true;
     bool is_known = outcome->found && crashes_know(&fuzzer->crashes, &outcome->identity);
     double start = is_known ? 0 : clock_now();
-    bool added =
-        crashes_add(&fuzzer->crashes, &fuzzer->runner, &testcase,
-                    outcome->found ? &outcome->identity : NULL, &evaluation->harmful, error);
+    struct crash_record *record = NULL;
+    if (!inspection_report(&fuzzer->inspection, &fuzzer->runners.plain, &testcase,
+                           outcome->found ? &outcome->identity : NULL, &record, error))
+        return false;
+    evaluation->harmful = record;
     evaluation->confirm_time += is_known ? 0 : clock_now() - start;
-    return added;
+    return record || evaluation->origin != ORIGIN_TRIAGE ||
+           ask_checkers(fuzzer, evaluation, &testcase, error);
+}
+
+/* A mutant that a checker finds something new in is kept, as more errors are likely to lie near. */
+static bool sample_mutants(struct fuzzer *fuzzer, const struct evaluation *evaluation, double limit,
+                           struct error *error)
+{
+    struct input inputs[BATCH_INPUTS];
+    const struct seed *seeds[BATCH_INPUTS];
+    const struct fuzzer_setup *setup = fuzzer->setup;
+    struct clean_mutants mutants = {inputs, seeds, 0, limit,
+                                    .checks_all = setup->budget->exact && !setup->guided};
+    for (size_t at = 0; at < evaluation->count; at++) {
+        if (fuzzer->runs[at].end == RUN_EXITED && !fuzzer->runs[at].last) {
+            inputs[mutants.count] = evaluation->inputs[at];
+            seeds[mutants.count++] = evaluation->seeds[at];
+        }
+    }
+    if (!inspection_sample(&fuzzer->inspection, &mutants, error))
+        return false;
+    if (setup->guided && mutants.discoverer < mutants.count)
+        add_candidate(fuzzer, (struct candidate){.seed = seeds[mutants.discoverer]},
+                      &inputs[mutants.discoverer]);
+    return true;
 }
 
 static struct run_options options_for(const struct fuzzer *fuzzer,
                                       const struct evaluation *evaluation)
 {
     enum origin origin = evaluation->origin;
-    struct run_options options = fuzzer->runner.options;
+    struct run_options options = fuzzer->runners.plain.options;
     if (evaluation->seconds > 0)
         options.seconds = evaluation->seconds;
     for (size_t i = 0; origin != ORIGIN_SEED_CHECK && i < COUNT_OF(feedbacks); i++)
@@ -125,10 +178,15 @@ static struct run_options options_for(const struct fuzzer *fuzzer,
 
 bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struct error *error)
 {
-    struct runner *runner = &fuzzer->runner;
+    struct runner *runner = &fuzzer->runners.plain;
     struct range *done = &fuzzer->crashes.work.done;
     uint64_t counted = evaluation->origin == ORIGIN_MUTANT;
     struct run_options options = options_for(fuzzer, evaluation);
+    bool samples = counted && fuzzer->setup->checkers->list.count;
+    const struct crashes *crashes = &fuzzer->crashes;
+    double start = samples ? clock_now() - fuzzer->inspection.seconds : 0;
+    double earlier_bugs = (double)crashes->new_bugs + crashes->rarity;
+    size_t earlier_candidates = fuzzer->candidates.count;
     for (size_t at = 0; at < evaluation->count; at++) {
         size_t ran = target_run_batch(runner->target, evaluation->inputs + at,
                                       evaluation->count - at, &options, fuzzer->runs + at, error);
@@ -151,7 +209,14 @@ bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struc
         }
     }
     runner_refresh(runner);
-    return true;
+    if (!samples)
+        return true;
+    inspection_learn(
+        &fuzzer->inspection,
+        GREATER(0, clock_now() - fuzzer->inspection.seconds - start - evaluation->confirm_time),
+        (double)crashes->new_bugs + crashes->rarity - earlier_bugs,
+        fuzzer->candidates.count - earlier_candidates);
+    return sample_mutants(fuzzer, evaluation, options.seconds, error);
 }
 
 bool fuzzer_retry(struct fuzzer *fuzzer, double now, struct error *error)

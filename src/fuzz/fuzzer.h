@@ -3,6 +3,7 @@
 #pragma once
 
 #include "fuzz/feedback.h"
+#include "fuzz/inspection.h"
 #include "fuzz/timeouts.h"
 #include "results/budget.h"
 #include "strategy/tunables.h"
@@ -10,6 +11,7 @@
 /* What all workers' fuzzers share. */
 struct fuzzer_setup {
     struct profile *profile;
+    const struct checkers *checkers;
     const struct program *fixup; /* or NULL */
     struct feedback_state feedback;
     struct budget *budget;
@@ -30,7 +32,8 @@ struct candidate {
 struct fuzzer {
     const struct fuzzer_setup *setup;
     double started;
-    struct runner runner;
+    struct runners runners;
+    struct inspection inspection;
     struct target *fixer; /* runs the fixup, if there is one */
     struct crashes crashes;
     struct timeouts timeouts;
@@ -65,7 +68,7 @@ struct evaluation {
     struct outcome outcome;
     const struct run *run;
     bool harmful;        /* it is of a finding */
-    double confirm_time; /* of all */
+    double confirm_time; /* of all, with the time of checkers */
 };
 
 void fuzzer_open(struct fuzzer *fuzzer, const struct fuzzer_setup *setup);

@@ -1,4 +1,5 @@
-/* A named way to run an input: a program, the executor for it, and its limits. Workers share it. */
+/* A way to run an input: a program and its checker, the executor for it, and its limits. Workers
+ * share it. */
 #pragma once
 
 #include "exec/target.h"
@@ -12,10 +13,11 @@
 #define LEAST_MEMORY_LIMIT (512 * MEGABYTE)
 
 struct profile {
-    const char *name;
     struct program *program;
-    bool automatic;                /* the user left the executor to us */
-    enum executor calibrated;      /* on which costs are measured */
+    const struct words *wrapper; /* see struct target_setup; may be NULL */
+    const char *build;        /* the sanitizer build that it runs in the program's place, or NULL */
+    bool automatic;           /* the user left the executor to us */
+    enum executor calibrated; /* on which costs are measured */
     _Atomic enum executor allowed; /* the fastest that can be trusted */
     _Atomic enum executor in_use;  /* by the latest worker to change */
     atomic_uint_fast64_t drops;    /* to a slower one */

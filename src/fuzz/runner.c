@@ -12,7 +12,8 @@ void runner_open(struct runner *runner, struct profile *profile, const atomic_bo
 {
     *runner = (struct runner){profile, .options = profile_options(profile)};
     runner->executor = runner->options.executor;
-    runner->target = target_open(&(struct target_setup){.program = profile->program, .stop = stop});
+    runner->target =
+        target_open(&(struct target_setup){profile->program, stop, .wrapper = profile->wrapper});
     runner->triage = triage_open(runner->target, profile->program, &runner->options);
 }
 
@@ -28,7 +29,7 @@ void runner_refresh(struct runner *runner)
     runner->options = profile_options(runner->profile);
     enum executor allowed = runner->options.executor;
     enum executor working = target_working_executor(runner->target, allowed);
-    if (working != runner->executor)
+    if (working != runner->executor && !runner->profile->program->checker)
         profile_note_executor(runner->profile, working,
                               working < allowed
                                   ? target_setback(runner->target, working + 1)->reason

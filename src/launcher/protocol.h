@@ -32,8 +32,12 @@ enum {
     LAUNCH_KEEP_STDOUT = 4
 };
 
-/* The filter hands calls that send signals to the tracer, with one of these marks. */
+/* The filter hands some calls to the tracer, with one of these marks. */
 enum {
     LAUNCHER_SIGNAL_TO_ID = 0x5f01, /* the arguments are an id and the signal */
-    LAUNCHER_SIGNAL_TO_THREAD       /* a process, one of its threads and the signal */
+    LAUNCHER_SIGNAL_TO_THREAD,      /* a process, one of its threads and the signal */
+    LAUNCHER_EXEC,
+    LAUNCHER_UNTRACED_CLONE, /* these three are how LeakSanitizer stops the program's threads */
+    LAUNCHER_PTRACE,
+    LAUNCHER_WAIT_FOR_THREAD
 };

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "launcher/confine.h"
 #include "launcher/protocol.h"
@@ -11,12 +12,14 @@ static const struct {
     const char *calls[16];
 } rules[] = {
     {SCMP_ACT_ERRNO(EPERM),
-     {"ptrace", "process_vm_writev", "mount", "umount2", "mount_setattr", "move_mount", "setns",
+     {"process_vm_writev", "mount", "umount2", "mount_setattr", "move_mount", "setns",
       "open_by_handle_at", "reboot", "settimeofday", "clock_settime"}},
     /* A filter cannot see what these would do. Programs fall back on older calls. */
     {SCMP_ACT_ERRNO(ENOSYS), {"io_uring_setup", "clone3", "pidfd_send_signal"}},
     {SCMP_ACT_TRACE(LAUNCHER_SIGNAL_TO_ID), {"kill", "tkill", "rt_sigqueueinfo"}},
     {SCMP_ACT_TRACE(LAUNCHER_SIGNAL_TO_THREAD), {"tgkill", "rt_tgsigqueueinfo"}},
+    {SCMP_ACT_TRACE(LAUNCHER_EXEC), {"execve"}},
+    {SCMP_ACT_TRACE(LAUNCHER_PTRACE), {"ptrace"}},
 };
 
 bool confine_seccomp(bool allow_local_sockets)
@@ -31,8 +34,10 @@ bool confine_seccomp(bool allow_local_sockets)
         for (const char *const *call = rules[i].calls; *call; call++)
             made &=
                 !seccomp_rule_add(filter, rules[i].action, seccomp_syscall_resolve_name(*call), 0);
-    made &= !seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1,
+    made &= !seccomp_rule_add(filter, SCMP_ACT_TRACE(LAUNCHER_UNTRACED_CLONE), SCMP_SYS(clone), 1,
                               SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_UNTRACED, CLONE_UNTRACED));
+    made &= !seccomp_rule_add(filter, SCMP_ACT_TRACE(LAUNCHER_WAIT_FOR_THREAD), SCMP_SYS(wait4), 1,
+                              SCMP_A2(SCMP_CMP_EQ, __WALL, 0));
     made &= !seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), allow_local_sockets,
                               SCMP_A0(SCMP_CMP_NE, AF_UNIX, 0));
     made = made && !seccomp_load(filter);

@@ -60,6 +60,17 @@ bool call_update(struct call *call, pid_t tid)
     return true;
 }
 
+struct filtered_call call_filtered(pid_t tid)
+{
+    struct __ptrace_syscall_info info;
+    if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info) <= 0)
+        return (struct filtered_call){.tid = tid};
+    struct filtered_call call = {tid, info.seccomp.ret_data, info.arch == AUDIT_ARCH_I386,
+                                 .sp = info.stack_pointer};
+    memcpy(call.arguments, info.seccomp.args, sizeof call.arguments);
+    return call;
+}
+
 static const char *find_shape(const struct call *call)
 {
     char word[sizeof call->name + 2];

@@ -19,6 +19,16 @@ struct call {
 /* At a system-call stop: starts the record on entry, and adds the result on exit. */
 bool call_update(struct call *call, pid_t tid);
 
+/* A call that the launcher's filter has handed to the tracer. */
+struct filtered_call {
+    pid_t tid;
+    unsigned mark; /* LAUNCHER_*, or 0 if the thread has gone */
+    bool is_32_bit;
+    uint64_t arguments[6], sp;
+};
+
+struct filtered_call call_filtered(pid_t tid);
+
 struct file_use {
     char path[PATH_MAX]; /* "" if the call names only the descriptor */
     int fd;              /* AT_FDCWD for the working folder */

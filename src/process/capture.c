@@ -45,6 +45,7 @@ void capture_thread(struct stop *stop, pid_t tid, const cpu_registers *registers
     stop->code = signal ? signal->si_code : 0;
     stop->address = signal && signal->si_code > 0 ? (uint64_t)signal->si_addr : 0;
     stop->asleep = false;
+    stop->heap = (struct heap_error){0};
     stop->instruction_size = tracee_read(tid, stop->pc, stop->instruction, STOP_CODE);
     copy_stack(stop, tid);
 }

@@ -10,6 +10,11 @@ const struct module *layout_find_code(const struct layout *layout, uint64_t addr
     return NULL;
 }
 
+const struct module *layout_in_load_order(const struct layout *layout, size_t nth)
+{
+    return &layout->modules.items[nth ? layout->modules.count - nth : 0];
+}
+
 bool stop_read_word(const struct stop *stop, uint64_t address, uint64_t *word)
 {
     size_t size = stop->is_32_bit ? 4 : 8;

@@ -23,11 +23,26 @@ enum {
     STOP_BELOW_SP = 512
 };
 
+/* An access or a free that the heap checker objected to. */
+struct heap_error {
+    enum heap_deed {
+        DEED_NONE,
+        DEED_READ,
+        DEED_WRITE,
+        DEED_FREE
+    } deed;
+    uint64_t size;
+    uint64_t address;           /* the first that it had no right to */
+    uint64_t block, block_size; /* the nearest; `block` is 0 if there is none */
+    bool is_freed;
+};
+
 struct stop {
     int signal, code; /* as in siginfo_t; 0 if no signal stopped it */
     uint64_t address; /* that the fault names */
     bool is_32_bit;
     bool asleep;
+    struct heap_error heap;
     uint64_t registers[STOP_REGISTERS]; /* in DWARF's order */
     uint64_t pc, sp;
     uint8_t instruction[STOP_CODE];
@@ -39,5 +54,8 @@ struct stop {
 
 /* The module whose code holds the address, or NULL. */
 const struct module *layout_find_code(const struct layout *layout, uint64_t address);
+/* The module that was loaded `nth`, from 0: the program lies lowest, and its libraries from the top
+ * down. */
+const struct module *layout_in_load_order(const struct layout *layout, size_t nth);
 /* Reads a pointer-sized word of the copied stack. */
 bool stop_read_word(const struct stop *stop, uint64_t address, uint64_t *word);

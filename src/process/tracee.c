@@ -46,6 +46,12 @@ uint64_t proc_field(const char *text, const char *label, int base)
     return found ? strtoull(found + strlen(label), NULL, base) : 0;
 }
 
+char *tracee_executable(pid_t tid)
+{
+    char *path = realpath(proc_path(tid, "exe").text, NULL);
+    return path ? path : text_copy("");
+}
+
 bool tracee_state(pid_t tid, struct tracee_state *state)
 {
     enum {

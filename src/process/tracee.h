@@ -16,6 +16,9 @@ bool proc_read(pid_t tid, const char *name, char *text, size_t capacity);
 /* The number after `label` in such a text, or 0. */
 uint64_t proc_field(const char *text, const char *label, int base);
 
+/* The path of the file that it runs, or "". The caller frees it. */
+char *tracee_executable(pid_t tid);
+
 struct tracee_state {
     char state; /* as ps shows it */
     size_t resident;

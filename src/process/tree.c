@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -164,15 +163,14 @@ static int signal_group(const struct tree *tree, pid_t sender, pid_t id, int sig
     return result;
 }
 
-void tree_guard_signal(const struct tree *tree, pid_t tid, pid_t alias, pid_t root)
+void tree_guard_signal(const struct tree *tree, const struct filtered_call *call, pid_t alias,
+                       pid_t root)
 {
-    struct __ptrace_syscall_info info;
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info) <= 0)
-        return;
-    unsigned ids = info.seccomp.ret_data == LAUNCHER_SIGNAL_TO_THREAD ? 2 : 1;
-    int signal = (int)info.seccomp.args[ids];
+    pid_t tid = call->tid;
+    unsigned ids = call->mark == LAUNCHER_SIGNAL_TO_THREAD ? 2 : 1;
+    int signal = (int)call->arguments[ids];
     for (unsigned i = 0; i < ids; i++) {
-        pid_t id = (pid_t)info.seccomp.args[i];
+        pid_t id = (pid_t)call->arguments[i];
         if (id <= 0 && id != INT_MIN)
             cpu_skip_call(tid, signal_group(tree, tid, id, signal));
         else if (id == alias)

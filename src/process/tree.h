@@ -40,6 +40,7 @@ size_t tree_count_processes(const struct tree *tree);
 /* Kills every task and waits for it. */
 void tree_kill(struct tree *tree);
 
-/* At a seccomp stop: lets the task's signal through only to the tree. A task that remembers `alias`
+/* Lets the task's signal through only to the tree. A task that remembers `alias`
  * as its own id means `root` by it. */
-void tree_guard_signal(const struct tree *tree, pid_t tid, pid_t alias, pid_t root);
+void tree_guard_signal(const struct tree *tree, const struct filtered_call *call, pid_t alias,
+                       pid_t root);

@@ -73,11 +73,13 @@ bool cpu_is_exiting(const cpu_registers *registers)
            (registers->cs == CODE_SEGMENT_32 ? EXIT_GROUP_32 : SYS_exit_group);
 }
 
-void cpu_watch(pid_t tid, uint64_t address)
+void cpu_watch(pid_t tid, uint64_t address, bool is_code)
 {
-    const long on_writes_of_four_bytes = 1 | 1 << 16 | 3 << 18;
-    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[0]), address & ~3UL);
-    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[7]), on_writes_of_four_bytes);
+    const long on_execution = 1, on_writes_of_four_bytes = 1 | 1 << 16 | 3 << 18;
+    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[0]),
+           is_code ? address : address & ~3UL);
+    ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, u_debugreg[7]),
+           is_code ? on_execution : on_writes_of_four_bytes);
 }
 
 bool cpu_has_just_called(pid_t tid, uint64_t address)

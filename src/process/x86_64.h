@@ -19,8 +19,8 @@ void cpu_skip_call(pid_t tid, int64_t result);
 /* Whether a thread that is ending asked for that itself. */
 bool cpu_is_exiting(const cpu_registers *registers);
 
-/* Traps after every write to the word at `address`. */
-void cpu_watch(pid_t tid, uint64_t address);
+/* Traps after every write to the word at `address`, or else before each run of the code there. */
+void cpu_watch(pid_t tid, uint64_t address, bool is_code);
 /* Whether the last instruction was a call that put its return address there. */
 bool cpu_has_just_called(pid_t tid, uint64_t address);
 

@@ -46,9 +46,9 @@ void dashboard_draw(struct buffer *out, const struct progress *progress, double 
     describe_duration(out, progress->seconds);
     buffer_printf(out, "  %" PRIu64 " runs  %.0f a second\n", progress->runs, runs_per_second);
 
-    size_t bugs = progress->findings[FINDING_CRASH], hangs = progress->findings[FINDING_HANG];
-    bool red = colour && bugs;
-    buffer_printf(out, "%s%zu bug%s%s", red ? "\033[1;31m" : "", bugs, text_plural(bugs),
+    size_t defects = progress->defects, hangs = progress->findings[FINDING_HANG];
+    bool red = colour && defects;
+    buffer_printf(out, "%s%zu defect%s%s", red ? "\033[1;31m" : "", defects, text_plural(defects),
                   red ? "\033[m" : "");
     if (hangs)
         buffer_printf(out, "  %zu hang%s", hangs, text_plural(hangs));

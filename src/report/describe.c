@@ -6,25 +6,65 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "results/grouping.h"
 
 void describe_frame(struct buffer *out, const struct frame *frame)
 {
     if (frame->function)
         buffer_printf(out, "%s", frame->function);
-    else
+    else if (frame->offset || !frame->file)
         buffer_printf(out, "%s+0x%" PRIx64, frame->module, frame->offset);
     if (frame->file)
-        buffer_printf(out, " (%s:%u)", file_base_name(frame->file), frame->line);
+        buffer_printf(out, frame->function || frame->offset ? " (%s:%u)" : "%s:%u",
+                      file_base_name(frame->file), frame->line);
+}
+
+void describe_kind(struct buffer *out, const struct finding *finding)
+{
+    const char *name = finding_kind(finding) == KIND_SANITIZER && finding->detail
+                           ? strstr(finding->detail, "Sanitizer: ")
+                           : NULL;
+    name = name ? name + strlen("Sanitizer: ") : finding->kind;
+    if (text_starts_with(name, "attempting "))
+        name = strstr(name, "double-free") ? "double-free" : "invalid-free";
+    if (finding->detail && text_starts_with(finding->detail, "runtime error: "))
+        name = "undefined-behavior";
+    buffer_printf(out, "%.*s", (int)strcspn(name, " ,:"), name);
 }
 
 void describe_headline(struct buffer *out, const struct finding *finding)
 {
-    const struct frame *top = finding->frames.count ? finding->frames.items : NULL;
-    buffer_printf(out, "%s %s ", finding->kind, top && top->function ? "in" : "at");
-    if (top)
-        describe_frame(out, top);
+    enum kind kind = finding_kind(finding);
+    const struct frame *site = grouping_site(&finding->frames);
+    bool has_culprit = finding->identity.class == FINDING_CRASH && kind != KIND_PANIC &&
+                       kind != KIND_SMASHED_STACK && kind != KIND_STACK_EXHAUSTION;
+    const struct frame *culprit =
+        has_culprit ? grouping_culprit(&finding->frames, kind == KIND_LEAK) : site;
+    describe_kind(out, finding);
+    buffer_printf(out, " %s ", culprit && culprit->function ? "in" : "at");
+    if (culprit)
+        describe_frame(out, culprit);
     else
         buffer_printf(out, "%s", finding->site ? finding->site : "an unknown place");
+    if (site && site != culprit) {
+        buffer_printf(out, ", through ");
+        describe_frame(out, site);
+    }
+}
+
+void describe_version(struct buffer *out, const struct settings *settings)
+{
+    const struct words *command = &settings->command;
+    AUTO_BUFFER text = {0};
+    buffer_printf(
+        &text, "%s",
+        file_base_name(
+            command->items[settings->program_at < command->count ? settings->program_at : 0]));
+    if (settings->package)
+        buffer_printf(&text, ", from the package %s", settings->package);
+    if (settings->build_id)
+        buffer_printf(&text, ", build id %s", settings->build_id);
+    text_escape(out, text.data, text.size);
 }
 
 void describe_distance(struct buffer *out, const struct entry *entry)
@@ -35,96 +75,8 @@ void describe_distance(struct buffer *out, const struct entry *entry)
         buffer_printf(out, "%" PRIu64 " bit%s from the seed", entry->flipped_bits,
                       text_plural(entry->flipped_bits));
     if (!entry->minimized)
-        buffer_printf(out, ", not fully minimized");
-}
-
-static void add_field(struct buffer *out, const char *label, const char *value)
-{
-    if (value)
-        buffer_printf(out, "%-13s%s\n", label, value);
-}
-
-void describe_command(struct buffer *out, const struct settings *settings, const char *input)
-{
-    AUTO_WORDS command = {0};
-    bool named = false;
-    LIST_EACH (word, &settings->command) {
-        AUTO_FREE char *filled =
-            text_replace(*word, "@@", settings->input_name ? settings->input_name : input);
-        named |= strstr(*word, "@@") != NULL;
-        words_add(&command, filled);
-    }
-    if (settings->input_name) {
-        buffer_printf(out, "cp %s ", input);
-        text_quote(out, settings->input_name);
-        buffer_printf(out, " && ");
-    }
-    AUTO_FREE char *line = text_command_line(&command);
-    bool on_stdin = !named && !settings->input_name;
-    buffer_printf(out, "%s%s%s", line, on_stdin ? " < " : "", on_stdin ? input : "");
-}
-
-static void add_stack(struct buffer *out, const struct finding *finding)
-{
-    if (finding->frames.count)
-        buffer_printf(out, "\nStack:\n");
-    LIST_EACH (frame, &finding->frames) {
-        buffer_printf(out, "    #%td %s+0x%" PRIx64, frame - finding->frames.items, frame->module,
-                      frame->offset);
-        if (frame->function)
-            buffer_printf(out, " in %s", frame->function);
-        if (frame->file)
-            buffer_printf(out, " at %s:%u", frame->file, frame->line);
-        buffer_printf(out, "\n");
-    }
-}
-
-static void add_changes(struct buffer *out, const struct entry *entry)
-{
-    if (entry->changes.count)
-        buffer_printf(out, "\n%s that differ from the seed:\n",
-                      entry->changes.count < MAX_LISTED_CHANGES ? "Bytes" : "The first bytes");
-    LIST_EACH (change, &entry->changes)
-        buffer_printf(out, "    offset %" PRIu64 " (0x%" PRIx64 "): 0x%02x -> 0x%02x\n",
-                      change->offset, change->offset, change->from, change->to);
-}
-
-static void add_output(struct buffer *out, const char *output)
-{
-    if (output && *output)
-        buffer_printf(out, "\nThe program's last output:\n");
-    while (output && *output) {
-        size_t length = strcspn(output, "\n");
-        buffer_printf(out, "    %.*s\n", (int)length, output);
-        output += length + (output[length] == '\n');
-    }
-}
-
-void describe_entry(struct buffer *out, const struct settings *settings, const struct entry *entry)
-{
-    const struct finding *finding = &entry->finding;
-    describe_headline(out, finding);
-    buffer_printf(out, "\n\n");
-    add_field(out, "Id:", finding->identity.id);
-    add_field(out, "Signature:", finding->signature);
-    add_field(out, "Signal:", finding->signal);
-    add_field(out, "Detail:", finding->detail);
-    add_field(out, "Site:", finding->site);
-    add_field(out, "Instruction:", finding->instruction);
-    AUTO_FREE char *times = text_format("in %u of %u fresh runs", finding->crashes, finding->tries);
-    add_field(out, "Reproduced:", times);
-    AUTO_FREE char *path = entry_path(entry, ENTRY_MINIMIZED);
-    AUTO_BUFFER input = {0};
-    buffer_printf(&input, "%s, ", file_base_name(path));
-    describe_distance(&input, entry);
-    add_field(out, "Input:", buffer_text(&input));
-    add_field(out, "Made from:", entry->source);
-    buffer_printf(out, "\nTo reproduce:\n    ");
-    describe_command(out, settings, file_base_name(path));
-    buffer_printf(out, "\n");
-    add_stack(out, finding);
-    add_changes(out, entry);
-    add_output(out, finding->output);
+        buffer_printf(out, entry->finding.identity.class == FINDING_CRASH ? ", not fully minimized"
+                                                                          : ", not minimized");
 }
 
 void describe_duration(struct buffer *out, double seconds)
@@ -151,10 +103,10 @@ void describe_progress(struct buffer *out, const struct progress *progress, doub
     describe_duration(out, progress->seconds);
     if (describe_share(progress) >= 0)
         buffer_printf(out, " (%.0f%%)", describe_share(progress) * 100);
-    size_t bugs = progress->findings[FINDING_CRASH], hangs = progress->findings[FINDING_HANG];
-    buffer_printf(out, ", %" PRIu64 " runs, %.0f a second, %" PRIu64 " crash%s, %zu bug%s",
+    size_t defects = progress->defects, hangs = progress->findings[FINDING_HANG];
+    buffer_printf(out, ", %" PRIu64 " runs, %.0f a second, %" PRIu64 " crash%s, %zu defect%s",
                   progress->runs, runs_per_second, progress->crashes,
-                  progress->crashes == 1 ? "" : "es", bugs, text_plural(bugs));
+                  progress->crashes == 1 ? "" : "es", defects, text_plural(defects));
     if (progress->covered)
         buffer_printf(out, ", coverage %" PRIu64, progress->covered);
     if (hangs)

@@ -9,10 +9,10 @@ void describe_headline(struct buffer *out, const struct finding *finding);
 void describe_frame(struct buffer *out, const struct frame *frame);
 /* "2 bits differ from the seed", or the input's size. */
 void describe_distance(struct buffer *out, const struct entry *entry);
-/* A shell command that runs the program on the file `input`. */
-void describe_command(struct buffer *out, const struct settings *settings, const char *input);
-/* All about one entry, fit to paste into a bug tracker. */
-void describe_entry(struct buffer *out, const struct settings *settings, const struct entry *entry);
+/* Its kind, or a sanitizer's own name for the error. */
+void describe_kind(struct buffer *out, const struct finding *finding);
+/* "pcf2bdf, from the package pcf2bdf 1.07-1, build id 5e0e...". */
+void describe_version(struct buffer *out, const struct settings *settings);
 /* "12.3 s", "4 min 05 s" or "2 h 07 min". */
 void describe_duration(struct buffer *out, double seconds);
 /* How much of its budget a campaign has used, from 0 to 1. Negative if it has none. */

@@ -5,6 +5,8 @@
 
 #include "model/model.h"
 #include "report/describe.h"
+#include "report/reproduce.h"
+#include "report/ticket.h"
 
 static json_t *number_or_null(bool is_known, uint64_t number)
 {
@@ -22,10 +24,10 @@ static json_t *real_or_null(double number)
     return number > 0 ? json_real(number) : json_null();
 }
 
-static json_t *frames_json(const struct finding *finding)
+static json_t *frames_json(const struct frames *stack)
 {
     json_t *frames = json_array();
-    LIST_EACH (frame, &finding->frames)
+    LIST_EACH (frame, stack)
         json_array_append_new(frames, json_pack("{ss sI ss? ss? so}", "module", frame->module,
                                                 "offset", (json_int_t)frame->offset, "function",
                                                 frame->function, "file", frame->file, "line",
@@ -47,11 +49,12 @@ static json_t *entry_json(const struct report *report, const struct entry *entry
     const struct finding *finding = &entry->finding;
     AUTO_FREE char *input = entry_path(entry, ENTRY_MINIMIZED);
     AUTO_FREE char *original = entry_path(entry, ENTRY_ORIGINAL);
-    json_t *object = json_pack(
-        "{ss ss ss? ss ss? sb ss? ss? ss? so}", "id", finding->identity.id, "kind", finding->kind,
-        "signal", finding->signal, "site", finding->site, "signature", finding->signature, "known",
-        known_has(report->known, finding), "detail", finding->detail, "instruction",
-        finding->instruction, "output", finding->output, "frames", frames_json(finding));
+    json_t *object =
+        json_pack("{ss ss ss? ss ss? sb ss? ss? ss? so}", "id", finding->identity.id, "kind",
+                  finding->kind, "signal", finding->signal, "site", finding->site, "signature",
+                  finding->signature, "known", defects_know(&report->defects, report->known, entry),
+                  "detail", finding->detail, "instruction", finding->instruction, "output",
+                  finding->output, "frames", frames_json(&finding->frames));
     json_object_update_new(
         object,
         json_pack("{ss ss ss sI sb sI so so s{sI sI}}", "input", input, "original", original,
@@ -61,10 +64,82 @@ static json_t *entry_json(const struct report *report, const struct entry *entry
                   "changes", changes_json(entry), "reproduced", "crashes",
                   (json_int_t)finding->crashes, "tries", (json_int_t)finding->tries));
     json_object_set_new(object, "found_after", json_real(in_milliseconds(entry->found_after)));
-    AUTO_BUFFER command = {0};
-    describe_command(&command, &report->record.settings, input);
-    json_object_set_new(object, "reproduce", json_string(buffer_text(&command)));
+    static const char *const memcheck[] = {"untried", "confirmed", "silent", "unavailable"};
+    AUTO_FREE char *command =
+        reproduce_saved(report->folder, &report->record.settings, entry, ENTRY_MINIMIZED);
+    const struct defect *defect = defects_find(&report->defects, entry);
+    json_object_update_new(
+        object,
+        json_pack("{ss ss? ss ss? ss? ss? ss? ss? so so}", "reproduce", command, "defect",
+                  defect ? defect->id : NULL, "state", entry_state_names[entry->state], "cause",
+                  *entry->cause ? entry->cause : NULL, "checker", checker_names[entry->checker],
+                  "checked_with", entry->checked_with, "memcheck",
+                  entry->checker == CHECKER_HEAP ? memcheck[entry->memcheck] : NULL, "report",
+                  finding->report, "allocated", frames_json(&finding->allocated), "freed",
+                  frames_json(&finding->freed)));
     return object;
+}
+
+json_t *report_words_json(const struct words *words)
+{
+    json_t *texts = json_array();
+    LIST_EACH (word, words) {
+        AUTO_FREE char *printable = text_printable(*word);
+        json_array_append_new(texts, json_string(printable));
+    }
+    return texts;
+}
+
+json_t *report_defect_json(const struct defect *defect)
+{
+    json_t *ids = json_array();
+    LIST_EACH (entry, &defect->findings)
+        json_array_append_new(ids, json_string((*entry)->finding.identity.id));
+    AUTO_BUFFER title = {0};
+    AUTO_FREE char *input = defect_input(defect);
+    defect_title(&title, defect);
+    return json_pack("{ss ss ss so ss sb}", "id", defect->id, "title", buffer_text(&title), "input",
+                     input, "findings", ids, "state", entry_state_names[defect->state], "known",
+                     defect->is_known);
+}
+
+static json_t *defect_json(const struct report *report, const struct defect *defect)
+{
+    const struct settings *settings = &report->record.settings;
+    const struct entry *lead = defect->lead;
+    const struct finding *finding = &lead->finding;
+    AUTO_FREE char *command = reproduce_saved(report->folder, settings, lead,
+                                              lead->shortening ? ENTRY_SHORTEST : ENTRY_MINIMIZED);
+    AUTO_BUFFER ticket = {0};
+    ticket_of_defect(&ticket, report->folder, settings, defect);
+    json_t *object = report_defect_json(defect);
+    json_object_update_new(
+        object,
+        json_pack("{sI ss ss ss? so sI sI sb ss? ss so so so ss}", "rank",
+                  (json_int_t)(defect - report->defects.items + 1), "reason", defect->reason,
+                  "kind", finding->kind, "signature",
+                  defect->signatures.count ? *defect->signatures.items : NULL, "signatures",
+                  report_words_json(&defect->signatures), "hits", (json_int_t)defect->hits, "size",
+                  (json_int_t)(lead->shortening ? lead->shortest_size : lead->size), "minimized",
+                  lead->minimized && lead->shortening != SHORTEST_SO_FAR, "needs",
+                  ticket_needs(lead), "reproduce", command, "frames", frames_json(&finding->frames),
+                  "allocated", frames_json(&finding->allocated), "freed",
+                  frames_json(&finding->freed), "ticket", buffer_text(&ticket)));
+    return object;
+}
+
+static json_t *defects_json(const struct report *report)
+{
+    json_t *defects = json_array();
+    LIST_EACH (defect, &report->defects)
+        json_array_append_new(defects, defect_json(report, defect));
+    return defects;
+}
+
+static json_t *printable_or_null(const char *text)
+{
+    AUTO_FREE char *printable = text ? text_printable(text) : NULL;
+    return text ? json_string(printable) : json_null();
 }
 
 static json_t *entries_json(const struct report *report, enum finding_class class)
@@ -182,6 +257,11 @@ json_t *report_document(const struct report *report)
         "{ss sI sf ss ss ss sI}", "command", report->command, "runs", (json_int_t)report->runs,
         "seconds", in_milliseconds(report->seconds), "executor", report->executor, "strategy",
         report->strategy, "rng_seed", rng_seed, "crashes", (json_int_t)report->crashes);
+    const struct settings *settings = &report->record.settings;
+    json_object_set_new(document, "package", printable_or_null(settings->package));
+    json_object_set_new(document, "build_id", printable_or_null(settings->build_id));
+    json_object_set_new(document, "environment", report_words_json(&settings->environment));
+    json_object_set_new(document, "defects", defects_json(report));
     json_object_set_new(document, "bugs", entries_json(report, FINDING_CRASH));
     json_object_set_new(document, "sites", sites_json(&report->findings[FINDING_CRASH]));
     json_object_set_new(document, "hangs", entries_json(report, FINDING_HANG));

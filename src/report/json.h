@@ -6,5 +6,8 @@
 #include "report/report.h"
 
 json_t *report_document(const struct report *report);
+/* Its id, title, input, findings and state, and whether it is known. */
+json_t *report_defect_json(const struct defect *defect);
+json_t *report_words_json(const struct words *words);
 /* Prints the document, and frees it. */
 void report_print_json(json_t *document, FILE *out);

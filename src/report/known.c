@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "results/grouping.h"
 
 #define ID_LENGTH (sizeof((struct identity){0}).id - 1)
 #define SEPARATORS " \t,;"
@@ -45,7 +46,19 @@ void known_parse(struct known *known, const void *text, size_t size)
 bool known_has(const struct known *known, const struct finding *finding)
 {
     return words_contain(&known->names, finding->identity.id) ||
-           (finding->signature && words_contain(&known->names, finding->signature));
+           (finding->signature && words_contain(&known->names, finding->signature)) ||
+           known_has_defect(known, finding);
+}
+
+bool known_has_defect(const struct known *known, const struct finding *finding)
+{
+    char id[ID_SIZE];
+    grouping_defect_id(id, finding->identity.id);
+    LIST_EACH (name, &known->names)
+        if (!strcmp(*name, id) ||
+            (finding->kind && strchr(*name, '@') && grouping_signature_fits(*name, finding)))
+            return true;
+    return false;
 }
 
 void known_free(struct known *known)

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "report/page.h"
 #include "store/store.h"
+#include "triage/source.h"
 
 struct ranked {
     const struct entry *entry;
@@ -32,7 +33,7 @@ static void list_class(struct entry_list *list, const struct record *record,
     size_t count = 0;
     LIST_EACH (entry, &record->entries)
         if (entry->finding.identity.class == class)
-            ranked[count++] = (struct ranked){entry, finding_severity(entry->finding.kind), 0};
+            ranked[count++] = (struct ranked){entry, finding_kind(&entry->finding), 0};
     qsort(ranked, count, sizeof *ranked, compare_sites);
     for (size_t i = 0; i < count; i++) {
         bool same = i && !strcmp(ranked[i].entry->finding.site, ranked[i - 1].entry->finding.site);
@@ -86,6 +87,19 @@ static void add_yield(struct yields *yields, const struct stage_stats *more, boo
     *LIST_APPEND(yields) = *more;
 }
 
+/* It comes after grouping, so that installing symbols changes no defect. */
+static void add_late_symbols(struct record *record)
+{
+    struct table images = {0}, sources = {0};
+    LIST_EACH (entry, &record->entries) {
+        source_name_frames(&entry->finding.frames, &images, &sources);
+        source_name_frames(&entry->finding.allocated, &images, &sources);
+        source_name_frames(&entry->finding.freed, &images, &sources);
+    }
+    source_free_all(&sources);
+    image_free_all(&images);
+}
+
 bool report_load(struct report *report, const char *folder, const struct known *known,
                  struct error *error)
 {
@@ -121,10 +135,10 @@ bool report_load(struct report *report, const char *folder, const struct known *
     }
     for (enum finding_class class = 0; class < COUNT_OF(report->findings); class ++)
         list_class(&report->findings[class], record, class);
-    LIST_EACH (bug, &report->findings[FINDING_CRASH]) {
+    LIST_EACH (bug, &report->findings[FINDING_CRASH])
         report->crashes += (*bug)->hits;
-        report->new_bugs += !known_has(known, &(*bug)->finding);
-    }
+    defects_collect(&report->defects, record, known);
+    add_late_symbols(&report->record);
     if (report->merged)
         list_shards(report);
     return true;
@@ -132,6 +146,7 @@ bool report_load(struct report *report, const char *folder, const struct known *
 
 void report_free(struct report *report)
 {
+    defects_free(&report->defects);
     record_free(&report->record);
     free(report->sweep.points.items);
     free(report->stages.items);

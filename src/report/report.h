@@ -3,15 +3,10 @@
 
 #include <stdio.h>
 
-#include "report/known.h"
+#include "report/defects.h"
 #include "report/sweep.h"
 #include "store/record.h"
 #include "strategy/strategy.h"
-
-struct entry_list {
-    const struct entry **items;
-    size_t count, capacity;
-};
 
 struct shard_list {
     uint64_t *items;
@@ -36,7 +31,7 @@ struct report {
     char *executor, *strategy, *command; /* printable */
     /* By class. The worst come first, but those that share a site stay together. */
     struct entry_list findings[FINDING_OUT_OF_MEMORY + 1];
-    size_t new_bugs; /* those not known */
+    struct defects defects;
     struct shard_list missing_shards, unfinished_shards;
     bool merged;
     struct sweep sweep;

@@ -1,12 +1,28 @@
-/* What replaying a saved input showed. */
+/* What replaying a campaign's inputs showed. */
 #pragma once
 
 #include <stdio.h>
 
-#include "report/known.h"
-#include "store/entry.h"
+#include "campaign/replay.h"
+#include "report/defects.h"
 
-/* Prints one line. `now` has no kind if the input did no harm. Returns whether the input shows a
- * bug that is not known. */
-bool retrial_print(const struct entry *entry, const struct finding *now, const struct known *known,
-                   FILE *out);
+struct retrial {
+    const struct replay *replay;
+    const struct known *known;
+    struct defects defects; /* as they were before */
+};
+
+#define AUTO_RETRIAL CLEANUP(retrial_close) struct retrial
+
+void retrial_open(struct retrial *retrial, const struct replay *replay, const struct known *known);
+void retrial_close(struct retrial *retrial);
+
+/* Prints one line. */
+void retrial_print(const struct retrial *retrial, const struct replayed *replayed, FILE *out);
+/* The rest are for when all have been replayed. */
+void retrial_print_totals(const struct retrial *retrial, FILE *out);
+void retrial_json(const struct retrial *retrial, FILE *out);
+/* Whether anything went wrong, or may still, that is not known. */
+bool retrial_fails(const struct retrial *retrial);
+/* The chosen finding that is best to debug. One must have been chosen. */
+const struct entry *retrial_lead(const struct retrial *retrial);

@@ -1,9 +1,11 @@
-/* The bugs as SARIF 2.1.0, for code-scanning services. */
+/* The defects as SARIF 2.1.0, for code-scanning services. */
 #include <ctype.h>
 #include <string.h>
 
 #include "report/describe.h"
 #include "report/json.h"
+#include "report/reproduce.h"
+#include "results/grouping.h"
 
 static json_t *uri_json(const char *path)
 {
@@ -31,10 +33,13 @@ static json_t *location_json(const char *path, unsigned line)
                      uri_json(path), "region", "startLine", (json_int_t)GREATER(line, 1));
 }
 
-static json_t *stack_json(const struct report *report, const struct finding *finding)
+static void add_stack(json_t *stacks, const struct report *report, const char *title,
+                      const struct frames *stack)
 {
+    if (!stack->count)
+        return;
     json_t *frames = json_array();
-    LIST_EACH (frame, &finding->frames) {
+    LIST_EACH (frame, stack) {
         AUTO_BUFFER text = {0};
         describe_frame(&text, frame);
         json_t *location = frame->file
@@ -44,16 +49,27 @@ static json_t *stack_json(const struct report *report, const struct finding *fin
         json_array_append_new(frames,
                               json_pack("{ss so}", "module", frame->module, "location", location));
     }
-    return json_pack("[{so}]", "frames", frames);
+    json_array_append_new(stacks,
+                          json_pack("{s{ss} so}", "message", "text", title, "frames", frames));
+}
+
+static json_t *stacks_json(const struct report *report, const struct finding *finding)
+{
+    json_t *stacks = json_array();
+    add_stack(stacks, report, "The first error", &finding->frames);
+    add_stack(stacks, report, "The block was freed here", &finding->freed);
+    add_stack(stacks, report, "The block was allocated here", &finding->allocated);
+    return stacks;
 }
 
 /* The first source line of the project's own, or else any, or else the input that shows the bug. */
 static json_t *place_json(const struct report *report, const struct entry *entry)
 {
+    const struct frame *culprit = grouping_culprit(&entry->finding.frames, false);
     for (int own_only = 1; own_only >= 0; own_only--)
         LIST_EACH (frame, &entry->finding.frames) {
             const char *path = frame->file ? within_project(report, frame->file) : NULL;
-            if (path && (!own_only || (*path != '/' && *path != '.')))
+            if (path && frame >= culprit && (!own_only || (*path != '/' && *path != '.')))
                 return location_json(path, frame->line);
         }
     AUTO_FREE char *input = entry_path(entry, ENTRY_MINIMIZED);
@@ -62,16 +78,16 @@ static json_t *place_json(const struct report *report, const struct entry *entry
 }
 
 /* In a message, square brackets would make links and braces placeholders. */
-static json_t *message_json(const struct report *report, const struct entry *entry)
+static json_t *message_json(const struct report *report, const struct defect *defect)
 {
+    const struct entry *entry = defect->lead;
     AUTO_BUFFER plain = {0};
     AUTO_BUFFER text = {0};
-    AUTO_FREE char *input = entry_path(entry, ENTRY_MINIMIZED);
-    describe_headline(&plain, &entry->finding);
-    buffer_printf(&plain,
-                  "%s%s. To reproduce, in the campaign folder: ", entry->finding.detail ? ": " : "",
-                  entry->finding.detail ? entry->finding.detail : "");
-    describe_command(&plain, &report->record.settings, input);
+    AUTO_FREE char *command =
+        reproduce_saved(report->folder, &report->record.settings, entry, ENTRY_MINIMIZED);
+    defect_title(&plain, defect);
+    buffer_printf(&plain, "%s%s. To reproduce: %s", entry->finding.detail ? ": " : "",
+                  entry->finding.detail ? entry->finding.detail : "", command);
     for (const char *c = buffer_text(&plain); *c; c++)
         buffer_printf(&text, "%s%c",
                       strchr("[]\\", *c) ? "\\"
@@ -89,7 +105,7 @@ static size_t rule_index(json_t *rules, const char *kind)
     json_array_foreach (rules, index, rule)
         if (!strcmp(json_string_value(json_object_get(rule, "id")), kind))
             return index;
-    AUTO_FREE char *text = text_format("An input makes the program crash: %s.", kind);
+    AUTO_FREE char *text = text_format("An input makes the program go wrong: %s.", kind);
     json_array_append_new(
         rules, json_pack("{ss s{ss} s{ss} s{ss}}", "id", kind, "shortDescription", "text", text,
                          "fullDescription", "text", text, "help", "text",
@@ -100,16 +116,19 @@ static size_t rule_index(json_t *rules, const char *kind)
 void report_sarif(const struct report *report, FILE *out)
 {
     json_t *rules = json_array(), *results = json_array();
-    LIST_EACH (bug, &report->findings[FINDING_CRASH]) {
-        const struct finding *finding = &(*bug)->finding;
-        json_t *result =
-            json_pack("{ss sI ss so s[o] so s{ss} s{ss}}", "ruleId", finding->kind, "ruleIndex",
-                      (json_int_t)rule_index(rules, finding->kind), "level", "error", "message",
-                      message_json(report, *bug), "locations", place_json(report, *bug), "stacks",
-                      stack_json(report, finding), "partialFingerprints", "symfuzzBug/v1",
-                      finding->signature ? finding->signature : finding->identity.id, "properties",
-                      "id", finding->identity.id);
-        if (known_has(report->known, finding))
+    LIST_EACH (defect, &report->defects) {
+        const struct finding *finding = &defect->lead->finding;
+        if (defect->state == STATE_FIXED)
+            continue;
+        json_t *result = json_pack(
+            "{ss sI ss so s[o] so s{ss ss} s{ss ss}}", "ruleId", finding->kind, "ruleIndex",
+            (json_int_t)rule_index(rules, finding->kind), "level", "error", "message",
+            message_json(report, defect), "locations", place_json(report, defect->lead), "stacks",
+            stacks_json(report, finding), "partialFingerprints", "symfuzzBug/v1",
+            finding->signature ? finding->signature : finding->identity.id, "symfuzzDefect/v1",
+            defect->signatures.count ? *defect->signatures.items : defect->id, "properties", "id",
+            finding->identity.id, "defect", defect->id);
+        if (defect->is_known)
             json_object_set_new(result, "suppressions", json_pack("[{ss}]", "kind", "external"));
         json_array_append_new(results, result);
     }

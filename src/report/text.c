@@ -4,9 +4,12 @@
 
 #include "report/describe.h"
 #include "report/report.h"
+#include "report/ticket.h"
+#include "results/grouping.h"
 
 enum {
     SHOWN_CALLERS = 3,
+    SHOWN_IDS = 3,
     SHOWN_SHARDS = 50
 };
 
@@ -22,19 +25,39 @@ static void add_totals(struct buffer *out, const struct report *report)
                       report->seconds > 0 ? (double)report->runs / report->seconds : 0,
                       report->executor, report->strategy);
     }
+    buffer_printf(out, ".\n");
+}
+
+static void add_counts(struct buffer *out, const struct report *report)
+{
     const struct entry_list *bugs = &report->findings[FINDING_CRASH];
-    size_t sites = 0;
+    size_t hangs = report->findings[FINDING_HANG].count,
+           exhaustions = report->findings[FINDING_OUT_OF_MEMORY].count;
+    size_t sites = 0, fixed = 0, count = report->defects.count;
     for (size_t at = 0; at < bugs->count; at += report_site_size(bugs, at))
         sites++;
-    if (!bugs->count)
-        buffer_printf(out, ".\nNo bug found");
-    else
-        buffer_printf(out, ".\n%" PRIu64 " crash%s: %zu bug%s at %zu site%s", report->crashes,
-                      report->crashes == 1 ? "" : "es", bugs->count, text_plural(bugs->count),
-                      sites, text_plural(sites));
-    if (report->new_bugs < bugs->count)
-        buffer_printf(out, ", %zu of them known", bugs->count - report->new_bugs);
-    buffer_printf(out, ".\n");
+    LIST_EACH (defect, &report->defects)
+        fixed += defect->state == STATE_FIXED;
+    if (count) {
+        buffer_printf(out, "%zu defect%s", count, text_plural(count));
+        if (fixed)
+            buffer_printf(out, ", %zu of them fixed", fixed);
+        if (count - fixed > report->defects.to_fix)
+            buffer_printf(out, ", %zu of them known", count - fixed - report->defects.to_fix);
+        buffer_printf(out, ", from %" PRIu64 " crash%s: %zu bug%s at %zu site%s.\n",
+                      report->crashes, report->crashes == 1 ? "" : "es", bugs->count,
+                      text_plural(bugs->count), sites, text_plural(sites));
+    } else if (hangs || exhaustions) {
+        buffer_printf(out, "No crash, but ");
+        if (hangs)
+            buffer_printf(out, "%zu hang%s%s", hangs, text_plural(hangs),
+                          exhaustions ? " and " : "");
+        if (exhaustions)
+            buffer_printf(out, "%zu exhaustion%s of memory", exhaustions, text_plural(exhaustions));
+        buffer_printf(out, ".\n");
+    } else {
+        buffer_printf(out, "No bug found.\n");
+    }
 }
 
 static void add_stages(struct buffer *out, const struct report *report)
@@ -59,46 +82,67 @@ static void add_fallbacks(struct buffer *out, const struct report *report)
                       fallback->reason);
 }
 
-static void add_entry(struct buffer *out, const struct report *report, const struct entry *entry,
-                      const char *indent)
+static void add_details(struct buffer *out, const struct report *report, const struct entry *entry,
+                        uint64_t hits)
 {
     const struct finding *finding = &entry->finding;
-    buffer_printf(out, "%s%s  ", indent, finding->identity.id);
-    describe_headline(out, finding);
-    buffer_printf(out, "%s\n", known_has(report->known, finding) ? "  [known]" : "");
     if (finding->detail)
-        buffer_printf(out, "%s    %s\n", indent, finding->detail);
-    size_t callers = LESSER(finding->frames.count, SHOWN_CALLERS + 1);
-    for (size_t i = 1; i < callers; i++) {
-        buffer_printf(out, "%s%s", i == 1 ? indent : "", i == 1 ? "    called from " : " < ");
-        describe_frame(out, &finding->frames.items[i]);
-        buffer_printf(out, "%s", i + 1 == callers ? "\n" : "");
+        buffer_printf(out, "      %s\n", finding->detail);
+    const struct frame *site = grouping_site(&finding->frames),
+                       *end = finding->frames.items + finding->frames.count;
+    for (const struct frame *caller = site;
+         site && ++caller < end && caller <= site + SHOWN_CALLERS;) {
+        buffer_printf(out, "%s", caller == site + 1 ? "      called from " : " < ");
+        describe_frame(out, caller);
+        buffer_printf(out, "%s", caller + 1 == end || caller == site + SHOWN_CALLERS ? "\n" : "");
     }
+    if (entry->checker)
+        buffer_printf(out, "      needs %s\n", ticket_needs(entry));
     AUTO_FREE char *path = entry_path(entry, ENTRY_MINIMIZED);
     AUTO_FREE char *full = text_format("%s/%s", report->folder, path);
-    buffer_printf(out, "%s    ", indent);
+    buffer_printf(out, "      ");
     text_quote(out, full);
     buffer_printf(out, ": ");
     describe_distance(out, entry);
-    buffer_printf(out, "; %" PRIu64 " hit%s", entry->hits, text_plural(entry->hits));
+    if (entry->shortening && entry->shortest_size < entry->size)
+        buffer_printf(out, "; the shortest has %" PRIu64 " byte%s", entry->shortest_size,
+                      text_plural(entry->shortest_size));
+    buffer_printf(out, "; %" PRIu64 " hit%s", hits, text_plural(hits));
     if (finding->crashes < finding->tries)
         buffer_printf(out, "; reproduced in %u of %u runs", finding->crashes, finding->tries);
+    buffer_printf(out, "\n");
+}
+
+static void add_defect(struct buffer *out, const struct report *report, const struct defect *defect)
+{
+    buffer_printf(out, "  %s  ", defect->id);
+    defect_title(out, defect);
+    if (defect->state != STATE_OPEN)
+        buffer_printf(out, "  [%s]", entry_state_names[defect->state]);
+    buffer_printf(out, "%s\n", defect->is_known ? "  [known]" : "");
+    if (defect->state == STATE_FIXED)
+        return;
+    add_details(out, report, defect->lead, defect->hits);
+    size_t count = defect->findings.count;
+    buffer_printf(out, "      %s; bug%s", defect->reason, text_plural(count));
+    for (size_t i = 0; i < LESSER(count, SHOWN_IDS); i++)
+        buffer_printf(out, " %s", defect->findings.items[i]->finding.identity.id);
+    if (count > SHOWN_IDS)
+        buffer_printf(out, " and %zu more", count - SHOWN_IDS);
     buffer_printf(out, "\n");
 }
 
 static void add_list(struct buffer *out, const struct report *report, enum finding_class class,
                      const char *title)
 {
-    const struct entry_list *list = &report->findings[class];
-    if (list->count)
+    if (report->findings[class].count)
         buffer_printf(out, "\n%s:\n", title);
-    for (size_t at = 0; at < list->count;) {
-        size_t size = report_site_size(list, at);
-        if (size > 1)
-            buffer_printf(out, "  %zu ways to one site, %s:\n", size,
-                          list->items[at]->finding.site);
-        for (size_t end = at + size; at < end; at++)
-            add_entry(out, report, list->items[at], size > 1 ? "    " : "  ");
+    LIST_EACH (entry, &report->findings[class]) {
+        const struct finding *finding = &(*entry)->finding;
+        buffer_printf(out, "  %s  ", finding->identity.id);
+        describe_headline(out, finding);
+        buffer_printf(out, "%s\n", known_has(report->known, finding) ? "  [known]" : "");
+        add_details(out, report, *entry, (*entry)->hits);
     }
 }
 
@@ -130,9 +174,13 @@ void report_text(const struct report *report, FILE *out)
 {
     AUTO_BUFFER text = {0};
     add_totals(&text, report);
+    add_counts(&text, report);
     add_stages(&text, report);
     add_fallbacks(&text, report);
-    add_list(&text, report, FINDING_CRASH, "Bugs, the worst first");
+    if (report->defects.count)
+        buffer_printf(&text, "\nDefects, the worst first:\n");
+    LIST_EACH (defect, &report->defects)
+        add_defect(&text, report, defect);
     add_list(&text, report, FINDING_HANG, "Hangs");
     add_list(&text, report, FINDING_OUT_OF_MEMORY, "Out of memory");
     add_harmless(&text, &report->record);

@@ -9,15 +9,16 @@ struct progress {
     double last_find; /* of new code or a new finding, in the same seconds; 0 if none */
     uint64_t crashes, covered;
     size_t findings[FINDING_OUT_OF_MEMORY + 1]; /* by class */
+    size_t defects;
 };
 
 /* The first two are called from any worker. */
 struct listener {
     /* Writes the text of an entry's report.txt. */
-    void (*describe)(struct buffer *out, const struct settings *settings,
+    void (*describe)(struct buffer *out, const char *folder, const struct settings *settings,
                      const struct entry *entry);
-    /* A new finding is now on disk. */
-    void (*announce)(void *context, const struct entry *entry);
+    /* A new finding is now on disk. It may belong to a defect that was announced before. */
+    void (*announce)(void *context, const struct entry *entry, bool joins_defect);
     /* Called a few times a second, and with NULL at the end. */
     void (*progress)(void *context, const struct progress *progress);
     void *context;

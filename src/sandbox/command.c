@@ -5,11 +5,7 @@
 #include <unistd.h>
 
 #include "launcher/protocol.h"
-
-/* A report must end the run at once, with raw addresses and a signal that the tracer sees. */
-#define SANITIZER_NEEDS                                                                     \
-    "abort_on_error=1:halt_on_error=1:symbolize=0:print_stacktrace=1:detect_leaks=0:color=" \
-    "never:log_path=stderr"
+#include "sandbox/runtime_options.h"
 
 /* A run's folder can mirror what is below the user's folder, but not what is above it. */
 static void add_argument(struct words *arguments, const char *word, const char *home,
@@ -73,10 +69,12 @@ void command_environment(const struct target_setup *setup, const char *folder,
         display_environment(display, environment);
     words_add_format(environment, "PWD=%s", folder);
     words_add_format(environment, "TMPDIR=%s", folder);
-    static const char *const sanitizers[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS", "MSAN_OPTIONS"};
-    for (size_t i = 0; i < COUNT_OF(sanitizers); i++) {
-        const char *own = getenv(sanitizers[i]);
-        words_add_format(environment, "%s=%s:" SANITIZER_NEEDS, sanitizers[i], own ? own : "");
+    for (size_t i = 0; i < RUNTIME_VARIABLES; i++) {
+        char **given = environ;
+        while (*given && runtime_options_index(*given) != i)
+            given++;
+        AUTO_FREE char *mended = runtime_options_mend(setup->program, i, *given);
+        words_add(environment, mended);
     }
     for (char **variable = environ; *variable; variable++)
         add_unless_set(environment, *variable);

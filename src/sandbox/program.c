@@ -69,6 +69,38 @@ bool program_init(struct program *program, const struct words *command, const ch
     return false;
 }
 
+void program_copy(struct program *copy, const struct program *program)
+{
+    *copy = *program;
+    copy->command = copy->writable = copy->files = (struct words){0};
+    memset(&copy->fixtures, 0, sizeof copy->fixtures);
+    words_add_all(&copy->command, &program->command);
+    words_add_all(&copy->writable, &program->writable);
+    words_add_all(&copy->files, &program->files);
+    LIST_EACH (fixture, &program->fixtures)
+        *LIST_APPEND(&copy->fixtures) = (struct fixture){fixture->kind, text_copy(fixture->name)};
+    char **texts[] = {&copy->path, &copy->home, &copy->input_name, &copy->reader};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = *texts[i] ? text_copy(*texts[i]) : NULL;
+}
+
+bool program_suspects_exit(const struct program *program, int status)
+{
+    return program->crash_exit[status & 0xff] || (status && status == program->panic_status);
+}
+
+size_t program_reader_index(const struct program *program)
+{
+    size_t at = program->command.count;
+    while (--at && program->reader) {
+        AUTO_FREE char *whole = from_home(program->home, program->command.items[at]);
+        AUTO_FREE char *real = realpath(whole, NULL);
+        if (real && !strcmp(real, program->reader))
+            return at;
+    }
+    return 0;
+}
+
 bool program_reads_stdin(const struct program *program)
 {
     LIST_EACH (word, &program->command)
@@ -84,6 +116,8 @@ void program_free(struct program *program)
     LIST_EACH (fixture, &program->fixtures)
         free(fixture->name);
     free(program->fixtures.items);
+    words_free(&program->files);
+    free(program->reader);
     free(program->path);
     free(program->home);
     free(program->input_name);

@@ -18,6 +18,18 @@ struct fixture {
     char *name;
 };
 
+/* What looks for errors in a run that a plain one would not show. The strictest comes first. */
+enum checker_kind {
+    CHECKER_NONE,
+    CHECKER_SANITIZER, /* a build that was named with --check-with */
+    CHECKER_HEAP,
+    CHECKER_LEAKS, /* a build with ASan, with its search for leaks switched on */
+    CHECKER_MEMCHECK,
+    CHECKER_KINDS
+};
+
+struct heap_checker;
+
 struct program {
     struct words command;  /* as typed; "@@" stands for the input file */
     char *path;            /* of the executable, from the root */
@@ -28,15 +40,26 @@ struct program {
     bool crash_exit[256]; /* exit statuses that count as crashes */
     bool windowed;        /* it gets an X server, and a run ends when it goes idle */
     size_t file_limit;    /* the most that a run may write to one file */
+    enum checker_kind checker;
+    struct heap_checker *heap; /* with CHECKER_HEAP; not owned */
 
     /* Learned by target_survey. */
-    bool sanitized;    /* built with ASan or MSan */
-    bool is_32_bit;    /* true of the process that reads the input */
-    bool lazy_binding; /* it does not start with every symbol bound at once */
+    char *reader;       /* the executable that reads the input, or NULL */
+    struct words files; /* the other files of code that the run loaded */
+    int panic_status;   /* that its runtime exits with after a panic, or 0 */
+    bool wants_leaks;   /* a sanitizer's options ask for them to be found */
+    bool sanitized;     /* built with ASan or MSan */
+    bool is_32_bit;     /* true of the process that reads the input */
+    bool lazy_binding;  /* it does not start with every symbol bound at once */
 };
 
 /* Finds the executable as a shell in `home` would. NULL for `home` means the current folder. */
 bool program_init(struct program *program, const struct words *command, const char *home,
                   struct error *error);
+void program_copy(struct program *copy, const struct program *program);
+/* Whether a run that exits so may have crashed. After a panic, only its output can tell. */
+bool program_suspects_exit(const struct program *program, int status);
+/* Which word of the command names the reader: 0, unless a wrapper such as env comes first. */
+size_t program_reader_index(const struct program *program);
 bool program_reads_stdin(const struct program *program);
 void program_free(struct program *program);

@@ -180,8 +180,9 @@ pid_t sandbox_launch(struct sandbox *sandbox, unsigned flags, struct error *erro
     const struct program *program = sandbox->setup->program;
     if (program->lazy_binding || sandbox->setup->wrapper)
         flags |= LAUNCH_LAZY_BINDING;
-    /* Sanitizers fail at random where the kernel randomizes more address bits than they expect. */
-    if (program->sanitized)
+    /* Sanitizers fail at random where the kernel randomizes more address bits than they expect.
+     * The heap checker keeps a place for each address that a library has had. */
+    if (program->sanitized || program->heap)
         flags &= ~(unsigned)LAUNCH_RANDOM_ADDRESSES;
     unsigned char request = (unsigned char)flags;
     pid_t child = 0;

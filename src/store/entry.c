@@ -7,12 +7,21 @@
 #include "base/text.h"
 #include "store/columns.h"
 
+enum {
+    EXCERPT_TEXT = 2048,
+    EXCERPT_BYTES = 256,
+    BYTES_IN_A_ROW = 16
+};
+
+const char *const entry_state_names[] = {"open", "fixed", "reopened"};
+const char *const checker_names[] = {NULL, "sanitizer", "heap-check", "leaks", "memcheck"};
+
 char *entry_path(const struct entry *entry, enum entry_file file)
 {
     static const char *const folders[] = {[FINDING_CRASH] = "bugs",
                                           [FINDING_HANG] = "hangs",
                                           [FINDING_OUT_OF_MEMORY] = "out-of-memory"};
-    static const char *const names[ENTRY_FILES] = {"original", "minimized", "report"};
+    static const char *const names[ENTRY_FILES] = {"original", "minimized", "shortest", "report"};
     const struct identity *identity = &entry->finding.identity;
     return text_format("%s/%s/%s%s", folders[identity->class], identity->id, names[file],
                        file == ENTRY_REPORT ? ".txt" : entry->extension);
@@ -36,28 +45,110 @@ void entry_measure(struct entry *entry, const struct buffer *input, const struct
     }
 }
 
+char *entry_excerpt(const struct buffer *input)
+{
+    struct buffer out = {0};
+    bool is_text = text_is_readable(input->data, input->size);
+    size_t shown = LESSER(input->size, is_text ? EXCERPT_TEXT : EXCERPT_BYTES);
+    for (size_t at = 0, length; at < shown; at += length) {
+        const uint8_t *row = input->data + at, *newline = memchr(row, '\n', shown - at);
+        length = LESSER(shown - at, !is_text  ? BYTES_IN_A_ROW
+                                    : newline ? (size_t)(newline - row) + 1
+                                              : SIZE_MAX);
+        if (is_text)
+            text_escape(&out, row, length - !!newline);
+        else
+            buffer_printf(&out, "%04zx ", at);
+        for (size_t i = 0; !is_text && i < length; i++)
+            buffer_printf(&out, " %02x", row[i]);
+        buffer_printf(&out, "\n");
+    }
+    if (shown < input->size)
+        buffer_printf(&out, "(%zu more bytes)\n", input->size - shown);
+    return buffer_take(&out);
+}
+
+void entry_measure_shortest(struct entry *entry, const struct buffer *input, bool is_final)
+{
+    entry->shortening = is_final ? SHORTEST_FINAL : SHORTEST_SO_FAR;
+    entry->shortest_size = input->size;
+    free(entry->excerpt);
+    entry->excerpt = entry_excerpt(input);
+}
+
 void entry_free(struct entry *entry)
 {
+    free(entry->checked_with);
+    free(entry->excerpt);
     finding_free(&entry->finding);
     free(entry->source);
     free(entry->changes.items);
     *entry = (struct entry){0};
 }
 
+#define FRAME_COLUMNS \
+    "module, offset, function, file, line, col, path, build_id, label, exact, helper"
+
+enum {
+    STACKS = 3
+};
+
+static struct frames *stack_of(const struct finding *finding, uint64_t number)
+{
+    return (struct frames *)(!number       ? &finding->frames
+                             : number == 1 ? &finding->allocated
+                                           : &finding->freed);
+}
+
 static void read_frames(struct finding *finding, struct database *database)
 {
     AUTO_ROWS rows = database_query(
-        database,
-        "SELECT module, offset, function, file, line FROM frames WHERE id = ? ORDER BY depth", "t",
-        finding->identity.id);
+        database, "SELECT stack, " FRAME_COLUMNS " FROM stacks WHERE id = ? ORDER BY stack, depth",
+        "t", finding->identity.id);
     while (rows_next(&rows)) {
-        struct frame *frame = LIST_APPEND(&finding->frames);
+        struct frames *frames = stack_of(finding, columns_up_to(&rows, STACKS - 1));
+        struct frame *frame = LIST_APPEND(frames);
         frame->module = columns_required(&rows);
         frame->offset = rows_number(&rows);
         frame->function = columns_line(&rows);
         frame->file = columns_line(&rows);
         frame->line = (unsigned)rows_number(&rows);
+        frame->column = (unsigned)rows_number(&rows);
+        frame->path = columns_line(&rows);
+        frame->build_id = columns_line(&rows);
+        frame->label = columns_line(&rows);
+        frame->is_exact = rows_number(&rows);
+        frame->is_helper = rows_number(&rows);
     }
+}
+
+static void write_frames(const struct finding *finding, struct database *database)
+{
+    const char *id = finding->identity.id;
+    database_run(database, "DELETE FROM stacks WHERE id = ?", "t", id);
+    for (uint64_t number = 0; number < STACKS; number++) {
+        const struct frames *frames = stack_of(finding, number);
+        LIST_EACH (frame, frames)
+            database_run(database,
+                         "INSERT INTO stacks (id, stack, depth, " FRAME_COLUMNS
+                         ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                         "tiitittiitttii", id, number, (uint64_t)(frame - frames->items),
+                         frame->module, frame->offset, frame->function, frame->file,
+                         (uint64_t)frame->line, (uint64_t)frame->column, frame->path,
+                         frame->build_id, frame->label, (uint64_t)frame->is_exact,
+                         (uint64_t)frame->is_helper);
+    }
+}
+
+static enum checker_kind read_checker(struct rows *rows)
+{
+    const char *name = rows_text(rows);
+    for (enum checker_kind kind = CHECKER_NONE + 1; name && kind < CHECKER_KINDS; kind++)
+        if (!strcmp(name, checker_names[kind]))
+            return kind;
+    if (name)
+        database_reject(rows->database);
+    return CHECKER_NONE;
 }
 
 static void read_changes(struct entry *entry, struct database *database)
@@ -96,6 +187,17 @@ void entry_read(struct entry *entry, struct rows *rows)
     columns_hex(rows, entry->digest, sizeof entry->digest, false);
     columns_hex(rows, entry->build, sizeof entry->build, true);
     entry->found_after = rows_amount(rows);
+    entry->checker = read_checker(rows);
+    entry->checked_with = columns_line(rows);
+    finding->report = columns_lines(rows);
+    finding->variable = columns_line(rows);
+    finding->reads_off_end = rows_number(rows);
+    columns_hex(rows, entry->cause, sizeof entry->cause, true);
+    entry->memcheck = (enum memcheck_result)columns_up_to(rows, MEMCHECK_UNAVAILABLE);
+    entry->state = (enum entry_state)columns_up_to(rows, STATE_REOPENED);
+    entry->shortening = (enum shortening)columns_up_to(rows, SHORTEST_FINAL);
+    entry->shortest_size = columns_up_to(rows, MAX_SEED_SIZE);
+    entry->excerpt = columns_lines(rows);
     read_frames(finding, rows->database);
     read_changes(entry, rows->database);
 }
@@ -104,22 +206,28 @@ void entry_write(const struct entry *entry, struct database *database)
 {
     const struct finding *finding = &entry->finding;
     const char *id = finding->identity.id;
-    database_run(database,
-                 "REPLACE INTO findings (" ENTRY_COLUMNS
-                 ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 "titttttttiitttiiittf", id, (uint64_t)finding->identity.class, finding->kind,
-                 finding->detail, finding->signal, finding->site ? finding->site : "unknown",
-                 finding->signature, finding->instruction, finding->output,
-                 (uint64_t)finding->crashes, (uint64_t)finding->tries, entry->extension,
-                 entry->seed, entry->source, (uint64_t)entry->minimized, entry->size,
-                 entry->flipped_bits, entry->digest, entry->build, entry->found_after);
-    database_run(database, "DELETE FROM frames WHERE id = ?", "t", id);
-    LIST_EACH (frame, &finding->frames)
-        database_run(database, "INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?)", "tititti", id,
-                     (uint64_t)(frame - finding->frames.items), frame->module, frame->offset,
-                     frame->function, frame->file, (uint64_t)frame->line);
+    database_run(
+        database,
+        "REPLACE INTO findings (" ENTRY_COLUMNS
+        ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "titttttttiitttiiittfttttitiiiit", id, (uint64_t)finding->identity.class, finding->kind,
+        finding->detail, finding->signal, finding->site ? finding->site : "unknown",
+        finding->signature, finding->instruction, finding->output, (uint64_t)finding->crashes,
+        (uint64_t)finding->tries, entry->extension, entry->seed, entry->source,
+        (uint64_t)entry->minimized, entry->size, entry->flipped_bits, entry->digest, entry->build,
+        entry->found_after, checker_names[entry->checker], entry->checked_with, finding->report,
+        finding->variable, (uint64_t)finding->reads_off_end, entry->cause,
+        (uint64_t)entry->memcheck, (uint64_t)entry->state, (uint64_t)entry->shortening,
+        entry->shortest_size, entry->excerpt);
+    write_frames(finding, database);
     database_run(database, "DELETE FROM changes WHERE id = ?", "t", id);
     LIST_EACH (change, &entry->changes)
         database_run(database, "INSERT INTO changes VALUES (?, ?, ?, ?)", "tiii", id,
                      change->offset, (uint64_t)change->from, (uint64_t)change->to);
+}
+
+void entry_write_state(const char *id, enum entry_state state, struct database *database)
+{
+    database_run(database, "UPDATE findings SET state = ? WHERE id = ?", "it", (uint64_t)state, id);
 }

@@ -33,6 +33,9 @@ static bool join_settings(struct settings *kept, const struct settings *other, c
         settings_set(&kept->strategy, "mixed");
         kept->ratio_low = kept->ratio_high = 0;
     }
+    LIST_EACH (build, &other->check_with)
+        if (!words_contain(&kept->check_with, *build))
+            words_add(&kept->check_with, *build);
     kept->rng_seed = LESSER(kept->rng_seed, other->rng_seed);
     kept->run_seconds = GREATER(kept->run_seconds, other->run_seconds);
     kept->run_memory = GREATER(kept->run_memory, other->run_memory);
@@ -84,6 +87,8 @@ static bool merge_entry(struct store *store, const char *source, const struct en
         return true;
     AUTO_BUFFER content = {0};
     for (enum entry_file file = 0; file < ENTRY_FILES; file++) {
+        if (file == ENTRY_SHORTEST && !entry->shortening)
+            continue;
         AUTO_FREE char *path = entry_path(entry, file);
         if (!store_read_file(source, path, &content, error) ||
             !store_save_file(store, entry, file, &content, error))

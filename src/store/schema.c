@@ -36,7 +36,25 @@ static const char *const migrations[] = {
     "CREATE TABLE files (digest TEXT PRIMARY KEY, name TEXT, harmless INTEGER) WITHOUT ROWID;",
 
     "CREATE TABLE fallbacks (part TEXT, name TEXT, count INTEGER, reason TEXT,"
-    " PRIMARY KEY (part, name)) WITHOUT ROWID;",
+    " PRIMARY KEY (part, name)) WITHOUT ROWID;"
+    "ALTER TABLE findings ADD checker TEXT;"
+    "ALTER TABLE findings ADD checked_with TEXT;"
+    "ALTER TABLE findings ADD report TEXT;"
+    "ALTER TABLE findings ADD variable TEXT;"
+    "ALTER TABLE findings ADD reads_off_end INTEGER DEFAULT 0;"
+    "ALTER TABLE findings ADD cause TEXT DEFAULT '';"
+    "ALTER TABLE findings ADD memcheck INTEGER DEFAULT 0;"
+    "ALTER TABLE findings ADD state INTEGER DEFAULT 0;"
+    "ALTER TABLE findings ADD shortening INTEGER DEFAULT 0;"
+    "ALTER TABLE findings ADD shortest_size INTEGER DEFAULT 0;"
+    "ALTER TABLE findings ADD excerpt TEXT;"
+    "UPDATE findings SET minimized = 0 WHERE class != 0;"
+    "CREATE TABLE stacks (id TEXT, stack INTEGER, depth INTEGER, module TEXT, offset INTEGER,"
+    " function TEXT, file TEXT, line INTEGER, col INTEGER, path TEXT, build_id TEXT, label TEXT,"
+    " exact INTEGER, helper INTEGER, PRIMARY KEY (id, stack, depth)) WITHOUT ROWID;"
+    "INSERT INTO stacks (id, stack, depth, module, offset, function, file, line)"
+    " SELECT id, 0, depth, module, offset, function, file, line FROM frames;"
+    "DROP TABLE frames;",
 };
 
 static bool migrate(struct database *database, uint64_t version, struct error *error)

@@ -23,12 +23,20 @@ static const struct field {
     const char *name;
     size_t offset;
 } fields[] = {
-    FIELD(WORDS, command),       FIELD(WORDS, writable),  FIELD(WORDS, crash_exits),
-    FIELD(TEXT, home),           FIELD(TEXT, input_name), FIELD(TEXT, fixup),
-    FIELD(TEXT, program_digest), FIELD(TEXT, strategy),   FIELD(AMOUNT, ratio_low),
-    FIELD(AMOUNT, ratio_high),   FIELD(NUMBER, rng_seed), FIELD(TEXT, analysis_digest),
-    FIELD(TEXT, part),           FIELD(TEXT, executor),   FIELD(AMOUNT, run_seconds),
-    FIELD(NUMBER, run_memory),   FIELD(SWITCH, gui),
+    FIELD(WORDS, command),       FIELD(WORDS, writable),
+    FIELD(WORDS, crash_exits),   FIELD(TEXT, home),
+    FIELD(TEXT, input_name),     FIELD(TEXT, fixup),
+    FIELD(TEXT, program_digest), FIELD(TEXT, strategy),
+    FIELD(AMOUNT, ratio_low),    FIELD(AMOUNT, ratio_high),
+    FIELD(NUMBER, rng_seed),     FIELD(TEXT, analysis_digest),
+    FIELD(TEXT, part),           FIELD(TEXT, executor),
+    FIELD(AMOUNT, run_seconds),  FIELD(NUMBER, run_memory),
+    FIELD(SWITCH, gui),          FIELD(WORDS, check_with),
+    FIELD(WORDS, with),          FIELD(TEXT, package),
+    FIELD(TEXT, build_id),       FIELD(TEXT, producer),
+    FIELD(NUMBER, program_at),   FIELD(SWITCH, uses_home),
+    FIELD(WORDS, environment),   FIELD(AMOUNT, earlier_seconds),
+    FIELD(NUMBER, earlier_runs),
 };
 
 static void *locate(const struct settings *settings, const struct field *field)

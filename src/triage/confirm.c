@@ -52,7 +52,8 @@ static bool try_once(struct confirmation *confirmation, bool plain, bool sampled
     struct diagnosis *diagnosis = confirmation->diagnosis;
     struct run_options options = examine_options(confirmation->triage, plain);
     options.sample = sampled;
-    options.keep_stdout = !sampled; /* a loop may print without end */
+    options.watched_block = diagnosis->heap.block; /* as the run before showed it */
+    options.keep_stdout = !sampled;                /* a loop may print without end */
     /* An input that crashes in one layout of memory often hangs in another. */
     if (confirmation->slowest_crash > 0)
         options.seconds =
@@ -73,10 +74,11 @@ static bool try_once(struct confirmation *confirmation, bool plain, bool sampled
     struct finding *finding = find(confirmation, &diagnosis->identity);
     unsigned crashes = finding ? finding->crashes : 0;
     /* The first plain run is the one to describe: it is what the user will see. */
-    if (crashes == 0) {
+    if (crashes == 0 || (!finding->allocated.count && diagnosis->allocated.count)) {
         finding = finding ? finding : LIST_APPEND(&confirmation->findings);
         finding_free(finding);
-        describe_finding(finding, &confirmation->triage->sources, diagnosis, &confirmation->output);
+        describe_finding(finding, &confirmation->triage->images, &confirmation->triage->sources,
+                         diagnosis, &confirmation->output);
     }
     finding->crashes = crashes + plain;
     return true;
@@ -88,6 +90,11 @@ static bool has_enough(struct confirmation *confirmation)
     bool unanimous = best && best->crashes == confirmation->tries;
     bool dear = clock_now() - confirmation->started >
                 CONFIRM_MOST_TIMEOUTS * examine_options(confirmation->triage, true).seconds;
+    /* A checker's finding does not depend on luck, but threads may move its block about. */
+    bool is_whole = unanimous && (best->allocated.count || !confirmation->diagnosis->heap.block);
+    if (confirmation->triage->program->checker && is_whole &&
+        confirmation->tries >= CONFIRM_CHECKED_RUNS)
+        return true;
     return confirmation->timeouts >= CONFIRM_MOST_TIMEOUTS ||
            confirmation->tries >= (unanimous || dear ? CONFIRM_RUNS : CONFIRM_MOST_RUNS);
 }
@@ -117,7 +124,7 @@ static struct finding *recall(struct confirmation *confirmation, const struct id
     if (!identity_equal(&diagnosis->identity, seen))
         *diagnosis = (struct diagnosis){.identity = *seen, .kind = KIND_UNKNOWN};
     struct finding *finding = LIST_APPEND(&confirmation->findings);
-    describe_finding(finding, &triage->sources, diagnosis, &(struct buffer){0});
+    describe_finding(finding, &triage->images, &triage->sources, diagnosis, &(struct buffer){0});
     return finding;
 }
 
@@ -142,10 +149,14 @@ bool triage_confirm(struct triage *triage, const struct input *input, const stru
                                         .diagnosis = memory_zeroed(1, sizeof(struct diagnosis))};
     bool crashed = seen && seen->class == FINDING_CRASH;
     const struct diagnosis *latest = confirmation.diagnosis;
+    enum checker_kind checker = triage->program->checker;
+    if (checker == CHECKER_MEMCHECK) /* whose every run takes half a second */
+        return try_once(&confirmation, true, false) &&
+               hand_over(commonest(&confirmation), confirmation.tries, finding);
     if (!crashed) {
         if (!try_once(&confirmation, true, true))
             return false;
-        if (latest->identity.id[0] ? latest->by_limit : seen != NULL)
+        if (latest->identity.id[0] ? latest->by_limit : seen || checker)
             return hand_over(commonest(&confirmation), confirmation.tries, finding);
     }
 

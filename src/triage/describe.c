@@ -1,15 +1,19 @@
 #include "triage/describe.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
+#include "triage/shape.h"
 #include "triage/source.h"
 
 /* Kinds that one mistake can turn into each other, with the input or the compiler. */
 static const char *family_of(enum kind kind)
 {
     bool access = kind == KIND_NULL_READ || kind == KIND_NULL_WRITE || kind == KIND_WILD_READ ||
-                  kind == KIND_WILD_WRITE || kind == KIND_BAD_JUMP;
+                  kind == KIND_WILD_WRITE || kind == KIND_BAD_JUMP ||
+                  kind == KIND_HEAP_OVERFLOW_READ || kind == KIND_HEAP_OVERFLOW_WRITE;
     return access ? "access" : kind_names[kind];
 }
 
@@ -40,17 +44,6 @@ static const char *recursion_name(const struct finding *finding)
     return least;
 }
 
-/* Templates and checked wrappers from the system's headers come and go with the compiler's flags.
- */
-static bool is_from_system_header(const struct frame *frame)
-{
-    if (frame->file &&
-        (text_starts_with(frame->file, "/usr/include/") || strstr(frame->file, "/include/c++/")))
-        return true;
-    return frame->function && (text_starts_with(frame->function, "std::") ||
-                               text_starts_with(frame->function, "__gnu_cxx::"));
-}
-
 static char *make_signature(const struct finding *finding, enum kind kind)
 {
     /* As in the id, the callers of these say nothing about which bug it is. */
@@ -61,7 +54,7 @@ static char *make_signature(const struct finding *finding, enum kind kind)
     size_t left = alone ? 1 : SIGNATURE_FUNCTIONS;
     const char *recursion = kind == KIND_STACK_EXHAUSTION ? recursion_name(finding) : NULL;
     LIST_EACH (frame, &finding->frames) {
-        if (is_from_system_header(frame))
+        if (frame_is_from_system_header(frame))
             continue;
         if (!frame->function || left == 0)
             break;
@@ -90,7 +83,98 @@ static char *name_signal(int signal)
     return name ? text_format("SIG%s", name) : text_format("SIG%d", signal);
 }
 
-void describe_finding(struct finding *finding, struct table *sources,
+static void add_stack(struct frames *frames, struct table *sources,
+                      const struct diagnosis *diagnosis)
+{
+    const struct stack *stack = &diagnosis->stack;
+    bool any_own = stack_next_own(stack, 0) < stack->count;
+    for (size_t i = 0; i < stack->count && frames->count < REPORTED_FRAMES; i++) {
+        const struct step *step = &stack->steps[i];
+        if (!step_is_own(step) && any_own)
+            continue;
+        source_add_frames(frames, sources, step);
+        size_t next = stack_next_own(stack, i + 1);
+        frames->items[frames->count - 1].is_helper =
+            diagnosis->kind == KIND_LEAK
+                ? shape_is_wrapper(step)
+                : shape_is_helper(step, next < stack->count ? &stack->steps[next] : NULL,
+                                  diagnosis->kind);
+    }
+}
+
+static void add_short_stack(struct frames *frames, struct table *sources,
+                            const struct short_stack *stack)
+{
+    for (const struct step *step = stack->steps; step < stack->steps + stack->count; step++) {
+        source_add_frames(frames, sources, step);
+        frames->items[frames->count - 1].is_helper = shape_is_wrapper(step);
+    }
+}
+
+/* The stack at the exit says nothing, so the positions in the message take its place. */
+static void adopt_panic(struct finding *finding, const struct message *message)
+{
+    AUTO_FREE char *module = text_copy(finding->frames.count ? finding->frames.items->module : "");
+    frames_free(&finding->frames);
+    for (const struct panic_frame *printed = message->frames;
+         printed < message->frames + message->frame_count; printed++) {
+        struct frame *frame = LIST_APPEND(&finding->frames);
+        *frame = (struct frame){.module = text_copy(module),
+                                .function =
+                                    *printed->function ? text_printable(printed->function) : NULL,
+                                .file = text_printable(printed->file),
+                                .line = printed->line,
+                                .column = printed->column};
+        frame->label = frame->function
+                           ? text_copy(frame->function)
+                           : text_format("%s:%u", file_base_name(frame->file), frame->line);
+    }
+    free(finding->site);
+    finding->site = text_format("%s:%u", finding->frames.items->file, finding->frames.items->line);
+}
+
+/* Follows a line such as "#1 0x55d4 (/bin/demo+0x1550)" with the function and source line. */
+static void symbolize_line(struct buffer *out, const char *line, struct table *images,
+                           struct table *sources)
+{
+    const char *path = strstr(line, " (/"), *plus = path ? strstr(path, "+0x") : NULL;
+    if (line[strspn(line, " ")] != '#' || !plus)
+        return;
+    AUTO_FREE char *file = text_format("%.*s", (int)(plus - path - 2), path + 2);
+    struct step step = {.image = image_get(images, file), .exact = true};
+    step.function = step.offset = strtoull(plus + 1, NULL, 16);
+    CLEANUP(frames_free) struct frames frames = {0};
+    if (!step.image->is_runtime)
+        source_add_frames(&frames, sources, &step);
+    LIST_EACH (frame, &frames) {
+        if (frame->function)
+            buffer_printf(out, "%s in %s", frame == frames.items ? "" : ", inlined",
+                          frame->function);
+        if (frame->file)
+            buffer_printf(out, " %s:%u", frame->file, frame->line);
+    }
+}
+
+static char *whole_report(const struct buffer *output, size_t start, struct table *images,
+                          struct table *sources)
+{
+    struct buffer report = {0};
+    AUTO_BUFFER text = {0};
+    if (start < output->size)
+        buffer_assign(&text, output->data + start, output->size - start);
+    char *rest = buffer_text(&text);
+    for (unsigned count = 0; count < REPORT_LINES && rest && *rest; count++) {
+        const char *line = strsep(&rest, "\n");
+        if (strstr(line, MEMCHECK_END))
+            break;
+        text_escape(&report, line, strlen(line));
+        symbolize_line(&report, line, images, sources);
+        buffer_printf(&report, "\n");
+    }
+    return buffer_take(&report);
+}
+
+void describe_finding(struct finding *finding, struct table *images, struct table *sources,
                       const struct diagnosis *diagnosis, const struct buffer *output)
 {
     *finding = (struct finding){.identity = diagnosis->identity,
@@ -107,16 +191,24 @@ void describe_finding(struct finding *finding, struct table *sources,
     text_last_lines(&lines, output->data, output->size, REPORTED_LINES);
     finding->output = buffer_take(&lines);
 
-    const struct stack *stack = &diagnosis->stack;
-    bool any_own = stack_next_own(stack, 0) < stack->count;
-    for (size_t i = 0; i < stack->count && finding->frames.count < REPORTED_FRAMES; i++) {
-        if (step_is_own(&stack->steps[i]) || !any_own)
-            source_add_frames(finding, sources, &stack->steps[i]);
-    }
+    const struct message *message = &diagnosis->message;
+    if (message->is_report)
+        finding->report = whole_report(output, message->report_start, images, sources);
+    finding->variable = *message->variable ? text_printable(message->variable) : NULL;
+    finding->reads_off_end = message->reads_off_end;
+    add_short_stack(&finding->allocated, sources, &diagnosis->allocated);
+    add_short_stack(&finding->freed, sources, &diagnosis->freed);
+    add_stack(&finding->frames, sources, diagnosis);
     const struct frame *top = finding->frames.items;
     finding->site =
         top ? text_format("%s+0x%" PRIx64, top->module, top->offset) : text_copy("unknown");
-    finding->signature = make_signature(finding, diagnosis->kind);
+    /* Lists of known bugs name a panic by the way in which it ended the program. */
+    enum kind ending = diagnosis->signal ? KIND_ABORT : KIND_EXIT;
+    finding->signature =
+        make_signature(finding, diagnosis->kind == KIND_PANIC ? ending : diagnosis->kind);
     finding->is_adrift = !diagnosis->smash_is_sure && !diagnosis->stack.reached_start &&
-                         finding->frames.count < HASHED_FRAMES;
+                         finding->frames.count < HASHED_FRAMES && !finding->identity.objected &&
+                         !message->frame_count;
+    if (message->frame_count)
+        adopt_panic(finding, message);
 }

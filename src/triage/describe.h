@@ -4,5 +4,5 @@
 #include "triage/diagnosis.h"
 
 /* Sets every field but the counts of runs. */
-void describe_finding(struct finding *finding, struct table *sources,
+void describe_finding(struct finding *finding, struct table *images, struct table *sources,
                       const struct diagnosis *diagnosis, const struct buffer *output);

@@ -3,8 +3,11 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "binary/symbols.h"
 #include "triage/fault.h"
 #include "triage/identity.h"
+#include "triage/objection.h"
 
 /* In 32-bit programs a stub of no more than this size stands before __stack_chk_fail. */
 enum {
@@ -106,6 +109,15 @@ static void identify_ending(struct diagnosis *diagnosis)
     } else if (diagnosis->kind == KIND_HEAP_CORRUPTION) {
         /* The allocator notices long after the damage, so the path to it says little. */
         diagnosis->identity = identity_of_calls(stack, 1, 0);
+    } else if (diagnosis->message.outlived_stack) {
+        enum kind kind = diagnosis->kind;
+        uint64_t salt = kind == KIND_PANIC            ? diagnosis->message.origin
+                        : kind == KIND_LEAK           ? SALT_LEAK
+                        : kind == KIND_UNINITIALIZED  ? SALT_UNINITIALIZED
+                        : kind == KIND_USE_AFTER_FREE ? SALT_FREED
+                                                      : SALT_CHECKED;
+        diagnosis->identity =
+            identity_of_calls(stack, kind == KIND_PANIC ? 0 : HASHED_FRAMES, salt);
     } else {
         bool library_unknown = diagnosis->signal && stack->count &&
                                stack->steps[0].image->is_static && step_is_own(&stack->steps[0]);
@@ -113,6 +125,20 @@ static void identify_ending(struct diagnosis *diagnosis)
         uint64_t salt = diagnosis->message.origin + (uint64_t)diagnosis->status;
         diagnosis->identity = identity_of_calls(stack, depth, salt);
     }
+}
+
+/* The address of __cxa_throw, if the stack is of an exception that was thrown again. */
+static uint64_t find_thrower(const struct stack *stack)
+{
+    for (const struct step *step = stack->steps; step < stack->steps + stack_next_own(stack, 0);
+         step++) {
+        struct symbol symbol;
+        struct symbol_walk walk = {.file = &step->image->binary.file, .with_unexported = true};
+        while (step->roles & ROLE_RETHROW && symbols_next(&walk, &symbol))
+            if (symbol.kind == SYMBOL_FUNCTION && !strcmp(symbol.name, "__cxa_throw"))
+                return step->pc - step->offset + symbol.address;
+    }
+    return 0;
 }
 
 static void diagnose_ending(struct diagnosis *diagnosis, struct table *images,
@@ -133,6 +159,11 @@ static void diagnose_ending(struct diagnosis *diagnosis, struct table *images,
         diagnosis->need = NEED_OUTPUT;
         diagnosis->key = identity_key(&diagnosis->stack, depth, (uint64_t)diagnosis->status << 1);
     }
+    diagnosis->watch = find_thrower(&diagnosis->stack);
+    if (diagnosis->watch) {
+        diagnosis->need = NEED_THROWER;
+        diagnosis->key = 0;
+    }
     identify_ending(diagnosis);
 }
 
@@ -142,12 +173,22 @@ bool diagnosis_make(struct diagnosis *diagnosis, struct table *images,
     if (run->end == RUN_FLOODED || run->end == RUN_CANCELLED)
         return false;
     bool by_limit = run->end == RUN_TIMED_OUT || run->end == RUN_OUT_OF_MEMORY;
-    const struct stop *stop = by_limit ? NULL : fatal_fault(&diagnosis->stack, images, run);
+    bool objected = run->last && run->last->heap.deed;
+    /* What else goes wrong under these two is for a plain run to show, or else is their doing. */
+    if ((program->checker == CHECKER_HEAP && !objected) ||
+        (program->checker == CHECKER_MEMCHECK && run->end != RUN_EXITED))
+        return false;
+    const struct stop *stop =
+        by_limit || objected ? NULL : fatal_fault(&diagnosis->stack, images, run);
     bool exited = run->end == RUN_EXITED && !stop;
-    if (exited && !program->crash_exit[run->status & 0xff])
+    if (exited && !program_suspects_exit(program, run->status))
         return false;
 
     memset(diagnosis, 0, offsetof(struct diagnosis, stack.steps));
+    if (objected) {
+        objection_diagnose(diagnosis, images, run, whole);
+        return true;
+    }
     if (by_limit) {
         diagnose_limit(diagnosis, images, run, whole);
         return true;
@@ -162,6 +203,10 @@ bool diagnosis_make(struct diagnosis *diagnosis, struct table *images,
         fault_diagnose(diagnosis, images, stop, whole);
     else
         diagnose_ending(diagnosis, images, stop, whole);
+    diagnosis->needs_message = exited && (!program->crash_exit[run->status & 0xff] ||
+                                          program->checker == CHECKER_MEMCHECK);
+    if (diagnosis->needs_message || program->checker == CHECKER_LEAKS)
+        diagnosis->key = 0;
     return true;
 }
 
@@ -177,33 +222,64 @@ static void skip_to_reported_frame(struct stack *stack, uint64_t pc)
     }
 }
 
-void diagnosis_read_output(struct diagnosis *diagnosis, const struct buffer *output)
+/* The loader's own strncmp reads whole words, which Memcheck may take for an error. */
+static bool is_loaders_fault(const struct diagnosis *diagnosis)
+{
+    const struct stack *stack = &diagnosis->stack;
+    return diagnosis->message.outlived_stack && diagnosis->message.is_report && stack->count &&
+           text_starts_with(stack->steps->image->name, "ld-");
+}
+
+void diagnosis_read_output(struct diagnosis *diagnosis, struct table *images, const struct run *run,
+                           const struct buffer *output)
 {
     struct message *message = &diagnosis->message;
     bool needed = diagnosis->need == NEED_OUTPUT;
     if (needed)
         diagnosis->need = NEED_NOTHING;
-    if (diagnosis->by_limit || !message_parse(message, output->data, output->size))
+    if (diagnosis->by_limit || diagnosis->heap.deed)
         return;
-    if (!needed) {
+    bool parsed = message_parse(message, output->data, output->size);
+    /* A program can get over a panic, and crash later. */
+    if (parsed && message->kind == KIND_PANIC && diagnosis->kind == KIND_HEAP_CORRUPTION)
+        parsed = false;
+    if (message->is_report && run->last && needed)
+        objection_locate_report(diagnosis, images, run->last);
+    if ((diagnosis->needs_message && !message->is_report && !message->origin) ||
+        is_loaders_fault(diagnosis)) {
+        diagnosis->identity = (struct identity){0};
+        return;
+    }
+    if (!parsed || !needed) {
         /* The stack has decided. Words that do not bear it out were about something else. */
-        if (message->kind != KIND_SANITIZER && message->kind != diagnosis->kind)
+        bool is_about_it = message->kind == KIND_SANITIZER || message->kind == diagnosis->kind ||
+                           diagnosis->need == NEED_THROWER;
+        if (!parsed || !is_about_it)
             *message = (struct message){0};
         return;
     }
-    if (diagnosis->kind != KIND_EXIT || message->top_pc || message->kind == KIND_OUT_OF_MEMORY)
+    if (diagnosis->kind != KIND_EXIT || message->stack.count || message->origin ||
+        message->kind == KIND_OUT_OF_MEMORY)
         diagnosis->kind = message->kind;
-    /* A panic has unwound its stack before it exits, so equal stacks say nothing. */
-    if (message->origin)
+    /* Equal stacks then say nothing. */
+    if (message->origin || message->outlived_stack)
         diagnosis->key = 0;
-    skip_to_reported_frame(&diagnosis->stack, message->top_pc);
+    if (!message->outlived_stack)
+        skip_to_reported_frame(&diagnosis->stack, message->stack.pcs[0]);
     identify_ending(diagnosis);
+    if (message->is_report)
+        diagnosis->identity.objected =
+            message->is_memory_error ? OBJECTED_TO_MEMORY : OBJECTED_OTHERWISE;
 }
 
 void diagnosis_name_callee(struct diagnosis *diagnosis, struct table *images,
                            const struct stop *called)
 {
-    diagnosis->need = NEED_NOTHING;
+    bool was_thrown = diagnosis->need == NEED_THROWER;
+    diagnosis->need = was_thrown ? NEED_OUTPUT : NEED_NOTHING;
     stack_unwind(&diagnosis->stack, images, called, UNWOUND_FRAMES);
-    fault_blame_smash(diagnosis, 0);
+    if (was_thrown)
+        identify_ending(diagnosis);
+    else
+        fault_blame_smash(diagnosis, 0);
 }

@@ -42,20 +42,30 @@ bool examine_run(struct triage *triage, const struct input *input,
            (run->end != RUN_CANCELLED || error_cancel(error));
 }
 
-/* Finds the function that returned to a wild address by watching the slot that held it. Where the
- * slot is in a steady process may take a first run to learn. */
+static void read_output(struct triage *triage, const struct run *run, struct diagnosis *diagnosis)
+{
+    AUTO_BUFFER output = {0};
+    target_output(triage->target, REPORT_OUTPUT_SIZE, &output);
+    diagnosis_read_output(diagnosis, &triage->images, run, &output);
+}
+
+/* Finds the function that returned to a wild address by watching the slot that held it, or the one
+ * that first threw an exception by watching __cxa_throw. Where those are in a steady process may
+ * take a first run to learn. */
 static bool find_callee(struct triage *triage, const struct input *input,
                         struct diagnosis *diagnosis, struct error *error)
 {
     AUTO_FREE struct diagnosis *again = memory_zeroed(1, sizeof *again);
     struct run_options options = examine_options(triage, false);
     options.watch = diagnosis->watch;
+    options.watches_code = diagnosis->need == NEED_THROWER;
     for (int attempt = 0; attempt < 2; attempt++) {
         struct run run;
         if (!examine_run(triage, input, &options, &run, error))
             return false;
         if (!diagnosis_make(again, &triage->images, triage->program, &run, true) ||
-            again->kind != KIND_SMASHED_STACK)
+            (options.watches_code ? again->need != NEED_THROWER
+                                  : again->kind != KIND_SMASHED_STACK))
             break;
         if (again->need == NEED_NOTHING) {
             *diagnosis = *again;
@@ -63,6 +73,8 @@ static bool find_callee(struct triage *triage, const struct input *input,
         }
         if (again->watch == options.watch && run.called) {
             diagnosis_name_callee(diagnosis, &triage->images, run.called);
+            if (diagnosis->need == NEED_OUTPUT)
+                read_output(triage, &run, diagnosis);
             break;
         }
         options.watch = again->watch;
@@ -88,15 +100,10 @@ bool examine(struct triage *triage, const struct input *input, const struct run_
     }
     buffer_resize(output, 0);
     target_output(triage->target, REPORT_OUTPUT_SIZE, output);
-    diagnosis_read_output(diagnosis, output);
-    return diagnosis->need != NEED_CALLEE || find_callee(triage, input, diagnosis, error);
-}
-
-static void read_output(struct triage *triage, struct diagnosis *diagnosis)
-{
-    AUTO_BUFFER output = {0};
-    target_output(triage->target, REPORT_OUTPUT_SIZE, &output);
-    diagnosis_read_output(diagnosis, &output);
+    diagnosis_read_output(diagnosis, &triage->images, &run, output);
+    if (diagnosis->heap.block != options->watched_block)
+        diagnosis->allocated.count = diagnosis->freed.count = 0;
+    return diagnosis->need < NEED_CALLEE || find_callee(triage, input, diagnosis, error);
 }
 
 /* A snapshot keeps no output, so it is taken from a fresh process that ends in the same way. */
@@ -110,7 +117,7 @@ static bool find_output(struct triage *triage, const struct input *input,
         return false;
     if (diagnosis_make(again, &triage->images, triage->program, &run, false) &&
         again->need == NEED_OUTPUT && identity_equal(&again->identity, &diagnosis->identity)) {
-        read_output(triage, again);
+        read_output(triage, &run, again);
         again->key = again->key ? diagnosis->key : 0;
         *diagnosis = *again;
     }
@@ -142,12 +149,12 @@ bool triage_identify(struct triage *triage, const struct input *input, const str
         diagnosis->identity = *known;
     } else if (diagnosis->need != NEED_NOTHING) {
         bool learned = true;
-        if (diagnosis->need == NEED_CALLEE)
+        if (diagnosis->need >= NEED_CALLEE)
             learned = find_callee(triage, input, diagnosis, error);
         else if (run->executor == EXECUTOR_SNAPSHOT)
             learned = find_output(triage, input, diagnosis, error);
         else
-            read_output(triage, diagnosis);
+            read_output(triage, run, diagnosis);
         if (!learned)
             return false;
         if (key && diagnosis->key == key)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "triage/kind.h"
 
 enum finding_class {
     FINDING_CRASH,
@@ -11,20 +12,41 @@ enum finding_class {
     FINDING_OUT_OF_MEMORY
 };
 
+enum {
+    ID_SIZE = 13 /* twelve hexadecimal digits */
+};
+
 /* Equal for one bug on every run, and on every machine that has the same binaries. */
 struct identity {
     enum finding_class class;
-    char id[13]; /* twelve hexadecimal digits */
+    char id[ID_SIZE];
+    /* Whether a checker stopped the run. This is no part of the id, and is not stored. */
+    enum objected {
+        OBJECTED_NOT,
+        OBJECTED_OTHERWISE,
+        OBJECTED_TO_MEMORY /* to an error that can do damage which is noticed later */
+    } objected;
 };
 
 struct frame {
     char *module; /* the file's name, without its folder */
     uint64_t offset;
     char *function, *file; /* NULL where unknown */
-    unsigned line;
+    unsigned line, column;
+    /* Format 1 lacks the rest. */
+    char *path, *build_id; /* of the module, or NULL */
+    char *label;           /* names the place in a way that outlives a rebuild, or NULL */
+    bool is_exact;         /* `offset` is not a return address */
+    bool is_helper;        /* it only does as it is told, so its caller is to blame */
 };
 
-/* Every string is valid UTF-8 with no control character, bar the newlines in `output`. */
+struct frames {
+    struct frame *items;
+    size_t count, capacity;
+};
+
+/* Every string is valid UTF-8 with no control character, bar the newlines in `output` and
+ * `report`. */
 struct finding {
     struct identity identity;
     char *kind;        /* "null-write", "assertion", ...; "hang"; "out-of-memory" */
@@ -34,11 +56,19 @@ struct finding {
     char *signature;   /* made of function names, so it outlives a rebuild; NULL without symbols */
     char *instruction; /* the one that faulted, or NULL */
     char *output;      /* the program's last lines */
-    LIST(struct frame) frames; /* from the site outwards */
+    char *report;      /* a sanitizer's or Memcheck's whole report, or NULL */
+    struct frames frames;           /* from the site outwards */
+    struct frames allocated, freed; /* of the block that a checker named */
+    char *variable;                 /* that a sanitizer named instead of a block, or NULL */
+    bool reads_off_end;             /* of that block or variable, just beside it */
     bool is_adrift; /* its callers are lost, as when a smashed stack sends the program astray */
     unsigned crashes, tries; /* in fresh, plain processes */
 };
 
-/* Lower is likely to be worse. */
-unsigned finding_severity(const char *kind);
+/* Lower is likely to be worse. KIND_COUNT for a kind that this version does not know. */
+enum kind finding_kind(const struct finding *finding);
+/* Templates and checked wrappers from the system's headers come and go with the compiler's flags.
+ */
+bool frame_is_from_system_header(const struct frame *frame);
+void frames_free(struct frames *frames);
 void finding_free(struct finding *finding);

@@ -4,6 +4,15 @@
 #include "triage/finding.h"
 #include "triage/stack.h"
 
+/* These keep a checker's finding apart from a crash at the same place. Like ids, they never change.
+ */
+enum {
+    SALT_CHECKED = 0x1000,
+    SALT_FREED,
+    SALT_LEAK,
+    SALT_UNINITIALIZED
+};
+
 /* The safe stack hash: the first `depth` frames that are not the runtime's. `salt` keeps apart
  * what the stack cannot. */
 struct identity identity_of_calls(const struct stack *stack, size_t depth, uint64_t salt);

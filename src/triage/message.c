@@ -4,9 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
-#include "base/text.h"
+#include "triage/message_parsers.h"
 
 /* A message of the C, C++ or Rust runtime is among this many last lines. */
 enum {
@@ -36,86 +35,38 @@ static const struct {
     {"*terminating *exception of type std::bad_alloc*", KIND_OUT_OF_MEMORY},
     {"*memory allocation of * bytes failed*", KIND_OUT_OF_MEMORY},
     {"*terminate called *", KIND_ABORT},
-    {"*thread * panicked at *", KIND_ABORT},
 };
 
-static const char *const failed_allocations[] = {
-    "out of memory",
-    "out-of-memory",
-    "allocation-size-too-big",
-    "rss limit",
-    "requested allocation size",
-    "calloc parameters overflow",
-    "failed to allocate",
-};
-
-static void set_detail(struct message *message, const char *text)
+void message_add_detail(struct message *message, const char *format, ...)
 {
-    snprintf(message->detail, sizeof message->detail, "%s", text);
-}
-
-/* Where the description starts in a report's first line, or NULL for any other line. */
-static const char *report_headline(const char *line)
-{
-    const char *undefined = strstr(line, ": runtime error: ");
-    if (undefined)
-        return undefined + 2;
-    static const char *const levels[] = {"ERROR: ", "WARNING: "};
-    for (size_t i = 0; i < COUNT_OF(levels); i++) {
-        const char *level = strstr(line, levels[i]);
-        if (level && strstr(level, "Sanitizer"))
-            return level + strlen(levels[i]);
-    }
-    return NULL;
-}
-
-static bool parse_report(struct message *message, const struct words *lines)
-{
-    size_t at = lines->count;
-    const char *headline = NULL;
-    while (at > 0 && !headline)
-        headline = report_headline(lines->items[--at]);
-    if (!headline)
-        return false;
-
-    for (size_t i = at + 1; i < lines->count && !message->top_pc; i++) {
-        const char *frame = strstr(lines->items[i], "#0 0x");
-        message->top_pc = frame ? strtoull(frame + 3, NULL, 16) : 0;
-    }
-    /* Interpreters say "runtime error" too, but give no such stack. */
-    if (!message->top_pc && !strstr(headline, "Sanitizer"))
-        return false;
-
-    message->kind = KIND_SANITIZER;
-    for (size_t i = 0; i < COUNT_OF(failed_allocations); i++) {
-        if (strstr(headline, failed_allocations[i]))
-            message->kind = KIND_OUT_OF_MEMORY;
-    }
-    set_detail(message, headline);
-    /* Addresses differ from run to run. */
-    static const char *const tails[] = {" on address", " on unknown address", " on 0x",
-                                        ": memory r", " (pc 0x"};
-    for (size_t i = 0; i < COUNT_OF(tails); i++) {
-        char *tail = strstr(message->detail, tails[i]);
-        if (tail)
-            *tail = '\0';
-    }
-    const char *next = at + 1 < lines->count ? lines->items[at + 1] : "";
-    const char *address = strstr(next, " at 0x");
     size_t used = strlen(message->detail);
-    if (address && (text_starts_with(next, "READ ") || text_starts_with(next, "WRITE ")))
-        snprintf(message->detail + used, sizeof message->detail - used, ", %.*s",
-                 (int)(address - next), next);
-    return true;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message->detail + used, sizeof message->detail - used, format, values);
+    va_end(values);
 }
 
-/* The position ends the line: "panicked at src/main.rs:2:5:", or "at 'why', src/main.rs:2:5". */
-static uint64_t panic_origin(const char *line)
+bool message_add_frame(struct printed_stack *stack, const char *line, const char *marker)
 {
-    const char *position = strrchr(line, ' ');
-    if (!strstr(line, " panicked at ") || !position || !strstr(position, ".rs:"))
-        return 0;
-    return XXH3_64bits(position, strlen(position));
+    const char *found = strstr(line, marker);
+    if (found && stack && stack->count < MESSAGE_FRAMES)
+        stack->pcs[stack->count++] = strtoull(found + strlen(marker), NULL, 16);
+    return found;
+}
+
+static bool parse_last_words(struct message *message, const struct words *lines)
+{
+    for (size_t back = 1; back <= LESSER(lines->count, LAST_LINES); back++) {
+        const char *line = lines->items[lines->count - back];
+        for (size_t i = 0; i < COUNT_OF(known_lines); i++) {
+            if (fnmatch(known_lines[i].pattern, line, 0) == 0) {
+                message->kind = known_lines[i].kind;
+                message_add_detail(message, "%s", line);
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 bool message_parse(struct message *message, const void *output, size_t size)
@@ -126,23 +77,18 @@ bool message_parse(struct message *message, const void *output, size_t size)
     for (size_t i = 0; i < size; i++)
         text.data[i] = text.data[i] ? text.data[i] : '\n';
     AUTO_WORDS lines = {0};
+    AUTO_FREE size_t *starts = memory_zeroed(size / 2 + 1, sizeof *starts);
     char *rest = NULL;
     for (char *line = strtok_r(buffer_text(&text), "\n", &rest); line;
-         line = strtok_r(NULL, "\n", &rest))
+         line = strtok_r(NULL, "\n", &rest)) {
+        starts[lines.count] = (size_t)(line - buffer_text(&text));
         words_add(&lines, line);
-
-    if (parse_report(message, &lines))
-        return true;
-    for (size_t back = 1; back <= LESSER(lines.count, LAST_LINES); back++) {
-        const char *line = lines.items[lines.count - back];
-        for (size_t i = 0; i < COUNT_OF(known_lines); i++) {
-            if (fnmatch(known_lines[i].pattern, line, 0) == 0) {
-                message->kind = known_lines[i].kind;
-                message->origin = panic_origin(line);
-                set_detail(message, line);
-                return true;
-            }
-        }
     }
-    return false;
+    if (message_of_sanitizer(message, &lines) || message_of_memcheck(message, &lines)) {
+        message->is_report = true;
+        message->report_start = starts[message->report_start];
+        return true;
+    }
+    return message_of_go(message, &lines) || message_of_rust(message, &lines) ||
+           parse_last_words(message, &lines);
 }

@@ -49,7 +49,7 @@ static bool search(struct buffer *bytes, const struct aim *aim, const struct ora
     if (seed && aim->edited && bytes->size)
         near = search_near_seed(bytes, seed->data, seed->size, oracle);
     if (near == ANSWER_NO)
-        return search_shorter(bytes, 0, oracle);
+        return search_text(bytes, oracle) && search_shorter(bytes, 0, oracle);
     return near == ANSWER_YES && search_toward_seed(bytes, seed->data, oracle);
 }
 
@@ -123,7 +123,8 @@ bool triage_minimize(struct triage *triage, const struct input *input, const str
      * those that depend on addresses. */
     const struct run_options ways[] = {*triage->options, examine_options(triage, false),
                                        examine_options(triage, true)};
-    for (size_t i = 0; i < COUNT_OF(ways) && *finished; i++) {
+    size_t way_count = triage->program->checker == CHECKER_MEMCHECK ? 1 : COUNT_OF(ways);
+    for (size_t i = 0; i < way_count && *finished; i++) {
         trial.options = ways[i];
         trial.runs = ways[i].plain && finding->crashes == finding->tries ? MINIMIZE_PLAIN_RUNS : 1;
         if (attempt(&trial, finding, result, finished) || trial.halted)

@@ -29,9 +29,11 @@ struct oracle {
 enum answer search_near_seed(struct buffer *bytes, const uint8_t *seed, size_t size,
                              const struct oracle *oracle);
 
-/* Both leave the last accepted input in `bytes`, and return false if they were cut short. */
+/* These leave the last accepted input in `bytes`, and return false if they were cut short. */
 
 /* Restores bits to those of `seed`, which is as long, until no single one can be. */
 bool search_toward_seed(struct buffer *bytes, const uint8_t *seed, const struct oracle *oracle);
+/* Removes lines and then tokens, if the input is text. */
+bool search_text(struct buffer *bytes, const struct oracle *oracle);
 /* Removes bytes until no single one can go, or only `least` are left. */
 bool search_shorter(struct buffer *bytes, size_t least, const struct oracle *oracle);

@@ -1,23 +1,60 @@
 #include "triage/source.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "triage/shape.h"
 
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+enum {
+    LONGEST_BUILD_ID = 64
+};
 
 struct source {
     Dwfl *session;
     Dwfl_Module *module; /* NULL if the file cannot be read */
 };
 
+/* Unlike the standard search, the one by build id never asks debuginfod. */
+static Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
+
+void source_allow_downloads(void)
+{
+    callbacks.find_debuginfo = dwfl_standard_find_debuginfo;
+}
+
+char *source_build_id(const struct binary *binary)
+{
+    const void *bytes;
+    ssize_t size = binary->file.elf ? dwelf_elf_gnu_build_id(binary->file.elf, &bytes) : 0;
+    struct buffer text = {0};
+    for (ssize_t i = 0; i < LESSER(size, LONGEST_BUILD_ID); i++)
+        buffer_printf(&text, "%02x", ((const uint8_t *)bytes)[i]);
+    return size > 0 ? buffer_take(&text) : NULL;
+}
+
+char *source_producer(const struct binary *binary)
+{
+    Dwarf *dwarf = binary->file.elf ? dwarf_begin_elf(binary->file.elf, DWARF_C_READ, NULL) : NULL;
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die die;
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)
+                               ? dwarf_formstring(dwarf_attr(&die, DW_AT_producer, &attribute))
+                               : NULL;
+    char *copy = producer ? text_printable(producer) : NULL;
+    dwarf_end(dwarf);
+    return copy;
+}
+
 static Dwfl_Module *module_of(struct table *sources, const struct image *image)
 {
-    /* Unlike the standard search, the one by build id never asks debuginfod. */
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
     struct source *source = table_find(sources, (uintptr_t)image);
     if (source)
         return source->module;
@@ -85,34 +122,55 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t address, Dwarf_Addr *b
 
 struct position {
     const char *file;
-    int line;
+    int line, column;
 };
 
 static struct position call_position(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Word file, line;
+    Dwarf_Word file, line, column = 0;
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) != 0 ||
         dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) != 0 ||
         dwarf_getsrcfiles(unit, &files, NULL) != 0)
         return (struct position){0};
-    return (struct position){dwarf_filesrc(files, file, NULL, NULL), (int)line};
+    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_column, &attribute), &column);
+    return (struct position){dwarf_filesrc(files, file, NULL, NULL), (int)line, (int)column};
 }
 
-static void add_frame(struct finding *finding, const struct step *step, char *function,
-                      struct position position)
+/* The line counts from the function's first, so edits outside that leave it alone. Without symbols
+ * a hash of the function's instructions stands for its name. */
+static char *make_label(const struct frame *frame, const struct step *step, Dwarf_Die *function)
 {
-    *LIST_APPEND(&finding->frames) = (struct frame){
+    int first;
+    if (!frame->function)
+        return text_format("%s~%08" PRIx32 "+0x%" PRIx64, frame->module, shape_hash(step),
+                           step->offset - step->function);
+    if (function && frame->line && !dwarf_decl_line(function, &first) && (int)frame->line >= first)
+        return text_format("%s+%d", frame->function, (int)frame->line - first);
+    return text_copy(frame->function);
+}
+
+/* `die` is the function's, or NULL. */
+static void add_frame(struct frames *frames, const struct step *step, char *function,
+                      Dwarf_Die *die, struct position position)
+{
+    struct frame *frame = LIST_APPEND(frames);
+    *frame = (struct frame){
         .module = text_printable(step->image->name),
         .offset = step->offset,
+        .is_exact = step->exact,
         .function = function,
         .file = position.file ? text_printable(position.file) : NULL,
         .line = position.file ? (unsigned)position.line : 0,
+        .column = position.file ? (unsigned)position.column : 0,
+        .path = text_printable(step->image->path),
+        .build_id = source_build_id(&step->image->binary),
     };
+    frame->label = make_label(frame, step, die);
 }
 
-void source_add_frames(struct finding *finding, struct table *sources, const struct step *step)
+void source_add_frames(struct frames *frames, struct table *sources, const struct step *step)
 {
     Dwfl_Module *module = module_of(sources, step->image);
     uint64_t address = step->offset - !step->exact;
@@ -120,7 +178,8 @@ void source_add_frames(struct finding *finding, struct table *sources, const str
     Dwarf_Die *unit = module ? find_unit(module, address, &bias) : NULL;
     struct position position = {0};
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
-    if (line && dwarf_lineno(line, &position.line) == 0)
+    if (line && dwarf_lineno(line, &position.line) == 0 &&
+        dwarf_linecol(line, &position.column) == 0)
         position.file = dwarf_linesrc(line, NULL, NULL);
 
     /* The first list follows an inlined function's definition; the second, its callers. */
@@ -130,11 +189,12 @@ void source_add_frames(struct finding *finding, struct table *sources, const str
                     ? dwarf_getscopes_die(lexical, &scopes)
                     : 0;
     char *name = NULL;
+    Dwarf_Die *die = NULL;
     for (int i = 0; i < count && !name; i++) {
         if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram) {
-            name = function_name(&scopes[i]);
+            name = function_name(die = &scopes[i]);
         } else if (dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine) {
-            add_frame(finding, step, function_name(&scopes[i]), position);
+            add_frame(frames, step, function_name(&scopes[i]), &scopes[i], position);
             position = call_position(unit, &scopes[i]);
         }
     }
@@ -145,5 +205,32 @@ void source_add_frames(struct finding *finding, struct table *sources, const str
             dwfl_module_addrinfo(module, address, &within, &symbol, NULL, NULL, NULL);
         name = nearest && within < symbol.st_size ? readable_name(nearest) : NULL;
     }
-    add_frame(finding, step, name, position);
+    add_frame(frames, step, name, die, position);
+}
+
+void source_name_frames(struct frames *frames, struct table *images, struct table *sources)
+{
+    LIST_EACH (frame, frames) {
+        if (frame->file || !frame->path || !frame->build_id)
+            continue;
+        struct step step = {image_get(images, frame->path), frame->offset, frame->offset,
+                            .exact = frame->is_exact};
+        AUTO_FREE char *build_id = source_build_id(&step.image->binary);
+        Dwfl_Module *module =
+            build_id && !strcmp(build_id, frame->build_id) ? module_of(sources, step.image) : NULL;
+        Dwarf_Addr bias;
+        CLEANUP(frames_free) struct frames found = {0};
+        if (module && dwfl_module_getdwarf(module, &bias))
+            source_add_frames(&found, sources, &step);
+        LIST_EACH (named, &found) {
+            if (frame->file ||
+                (frame_is_from_system_header(named) && named + 1 < found.items + found.count))
+                continue;
+            free(frame->function);
+            frame->function = named->function;
+            frame->file = named->file;
+            frame->line = named->line;
+            named->function = named->file = NULL;
+        }
+    }
 }

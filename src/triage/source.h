@@ -1,10 +1,19 @@
-/* Names, files and lines, from symbols and debug information. Nothing is fetched from a server. */
+/* Names, files and lines, from symbols and debug information. Nothing is fetched unless asked. */
 #pragma once
 
 #include "triage/finding.h"
 #include "triage/stack.h"
 
-/* Adds the step to the finding's frames: once for each function inlined there, innermost first, and
- * once for the function that holds them. `sources` keeps the files open for next time. */
-void source_add_frames(struct finding *finding, struct table *sources, const struct step *step);
+/* Adds the step to the frames: once for each function inlined there, innermost first, and once for
+ * the function that holds them. `sources` keeps the files open for next time. */
+void source_add_frames(struct frames *frames, struct table *sources, const struct step *step);
+/* Fills in the names and lines that frames lack, if their files are unchanged and now have them. */
+void source_name_frames(struct frames *frames, struct table *images, struct table *sources);
+/* Lets the frames that follow come from a debuginfod server, as $DEBUGINFOD_URLS names it. Call it
+ * before any thread starts. */
+void source_allow_downloads(void);
+/* The build id of a file in hexadecimal, or NULL. The caller frees it. */
+char *source_build_id(const struct binary *binary);
+/* The compiler and its options, as the file's debug information has them, or NULL. */
+char *source_producer(const struct binary *binary);
 void source_free_all(struct table *sources);

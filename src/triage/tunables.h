@@ -13,6 +13,7 @@
 #define UNWOUND_FRAMES 256
 #define REPORTED_FRAMES 24
 #define REPORTED_LINES 10
+#define REPORT_LINES 200 /* of a checker's report */
 /* More would make a signature depend on which calls the compiler turns into jumps. */
 #define SIGNATURE_FUNCTIONS 3
 /* Holds a sanitizer's whole report. */
@@ -26,6 +27,7 @@
 /* Twenty runs see a crash that comes one time in five, 99 times in 100. */
 #define CONFIRM_RUNS 5
 #define CONFIRM_MOST_RUNS 20
+#define CONFIRM_CHECKED_RUNS 2
 /* Each costs the whole long limit. Runs beyond CONFIRM_RUNS also stop after that much time. */
 #define CONFIRM_MOST_TIMEOUTS 2
 /* Once a crash has been timed, runs that should show it again get this many times as long. */

@@ -23,7 +23,7 @@ static void a_report_gives_its_first_stack_and_no_address(void **state)
     struct message message;
     assert_true(parse(&message, report));
     assert_int_equal(message.kind, KIND_SANITIZER);
-    assert_int_equal(message.top_pc, 0x5550);
+    assert_int_equal(message.stack.pcs[0], 0x5550);
     assert_string_equal(message.detail, "AddressSanitizer: heap-buffer-overflow, WRITE of size 4");
 }
 

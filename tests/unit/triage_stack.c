@@ -93,7 +93,8 @@ static void frames_are_those_of_the_compilers_unwinder(void **state)
                          (uintptr_t)scene->trace[scene->trace_count - back]);
 
     CLEANUP(finding_free) struct finding finding;
-    describe_finding(&finding, &scene->sources, &scene->diagnosis, &(struct buffer){0});
+    describe_finding(&finding, &scene->images, &scene->sources, &scene->diagnosis,
+                     &(struct buffer){0});
     assert_string_equal(finding.signature, "access:take_copy<odd<even");
     assert_non_null(strstr(finding.frames.items[0].file, "triage_stack.c"));
 }

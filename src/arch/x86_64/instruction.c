@@ -59,7 +59,9 @@ struct instruction instruction_decode(const uint8_t *code, size_t size, uint64_t
         return (struct instruction){.kind = INSTRUCTION_UNKNOWN};
     struct instruction instruction = {
         .kind = kind_of(&decoded),
+        .address = address,
         .next = address + decoded.length,
+        .mnemonic = decoded.mnemonic,
         .only_takes = decoded.mnemonic == ZYDIS_MNEMONIC_LEA,
         .repeats = repeats(&decoded),
         .is_filler =

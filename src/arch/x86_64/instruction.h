@@ -20,7 +20,7 @@ struct instruction {
         INSTRUCTION_TRAP,
         INSTRUCTION_UNKNOWN,
     } kind;
-    uint64_t next;
+    uint64_t address, next;
     uint64_t target; /* 0 if it is computed */
     uint64_t slot;   /* the address that it names by its distance from `next`, or 0 */
     uint64_t displacement, immediate; /* if long enough to be an address, or 0 */
@@ -28,6 +28,7 @@ struct instruction {
     bool has_far_reach;               /* it ends in a 32-bit distance to `target` */
     bool only_takes;                  /* it neither reads nor writes the address that it forms */
     bool repeats;                     /* a string instruction that loops on itself */
+    unsigned mnemonic;                /* equal for instructions that do the same */
     bool is_filler;                   /* of a sort that linkers put between functions */
 };
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-const char *const part_names[] = {"values", "fields",   "blocks",      "numbers", "words",
-                                  "splice", "mixed",    "comparisons", "flips",   "coverage",
-                                  "edges",  "analysis", "trimming",    NULL};
+const char *const part_names[] = {
+    "values", "fields",   "blocks", "numbers",  "words",    "splice",     "mixed",    "comparisons",
+    "flips",  "coverage", "edges",  "analysis", "trimming", "heap-check", "memcheck", NULL};
 
 unsigned part_named(const char *name)
 {

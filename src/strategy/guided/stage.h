@@ -20,6 +20,8 @@ enum {
     PART_EDGES,
     PART_ANALYSIS,
     PART_TRIMMING,
+    PART_HEAP_CHECK, /* these two can be off under any strategy */
+    PART_MEMCHECK,
     PARTS
 };
 /* A NULL follows the last. */

@@ -1,0 +1,31 @@
+/* The instructions of one function of a 64-bit binary. */
+#pragma once
+
+#include "arch/x86_64/instruction.h"
+#include "binary/binary.h"
+
+struct listing {
+    struct instruction *items;
+    size_t count, capacity;
+};
+
+#define AUTO_LISTING CLEANUP(listing_free) struct listing
+
+/* False unless the function decodes exactly to its end. What did decode is listed all the same. */
+bool listing_read(struct listing *listing, const struct binary *binary, struct extent function);
+/* The instruction that starts at the address, or NULL. */
+const struct instruction *listing_find(const struct listing *listing, uint64_t address);
+void listing_free(struct listing *listing);
+
+/* An address in the binary that an instruction names. */
+struct mention {
+    uint64_t address; /* or 0 */
+    bool only_taken;  /* it is neither read nor written */
+};
+
+struct mention listing_mention(const struct binary *binary, const struct instruction *instruction);
+/* Marks each function whose inside the listing uses as data. `holds_data` has a flag for each. */
+void listing_note_data(const struct listing *listing, const struct binary *binary,
+                       bool *holds_data);
+/* Whether control can go from it to the next instruction. */
+bool listing_runs_on(const struct instruction *instruction);

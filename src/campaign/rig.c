@@ -1,0 +1,77 @@
+#include "campaign/rig.h"
+
+#include "calibrate/checkers.h"
+#include "calibrate/dry_run.h"
+#include "campaign/provenance.h"
+#include "sandbox/protection.h"
+
+/* `is_clean` says whether the input is a seed that the program gets through. */
+static bool try_program(struct rig *rig, const struct campaign_options *options,
+                        const struct input *sample, bool is_seed, struct outcome *outcome,
+                        bool *is_clean, struct error *error)
+{
+    const struct settings *given = &options->settings;
+    struct program *program = &rig->programs.program;
+    struct run_options first = is_seed ? dry_run_limits(given) : profile_options(&rig->profile);
+    AUTO_SURVEY survey = {0};
+    if (!dry_run_survey(program, sample, &first, options->stop, &survey, error) ||
+        !dry_run_check_reading(program, &survey, error))
+        return false;
+    AUTO_RUNNER runner;
+    runner_open(&runner, &rig->profile, options->stop);
+    enum fitness fitness = SEED_UNFIT;
+    if (is_seed && !dry_run_seed(&runner, sample, "", given, outcome, &fitness, error))
+        return false;
+    *is_clean = fitness == SEED_FITS;
+    /* A new build may be slower or larger, as one with a sanitizer is. */
+    profile_raise_limits(&rig->profile, outcome->seconds * LIMIT_FACTOR,
+                         outcome->memory * LIMIT_FACTOR);
+    return dry_run_check_denials(program, &survey, outcome->status != 0, error);
+}
+
+bool rig_open(struct rig *rig, const struct campaign_options *options, const struct input *sample,
+              bool is_seed, enum executor executor, struct error *error)
+{
+    if (!programs_init(&rig->programs, &rig->settings, NULL, error))
+        return false;
+    protection_warn();
+    rig->profile = (struct profile){.program = &rig->programs.program,
+                                    .seconds = rig->settings.run_seconds,
+                                    .memory = rig->settings.run_memory,
+                                    .fixed_seconds = options->settings.run_seconds > 0,
+                                    .fixed_memory = options->settings.run_memory};
+    profile_set_executor(&rig->profile, executor);
+    struct outcome outcome = {0};
+    bool is_clean;
+    if (!try_program(rig, options, sample, is_seed, &outcome, &is_clean, error))
+        return false;
+    settings_set(&rig->settings.home, rig->programs.program.home);
+    provenance_note(&rig->settings, &rig->programs.program);
+    struct checker_request request = {&rig->profile, &rig->settings, &options->without,
+                                      true,          sample,         is_clean ? &outcome : NULL,
+                                      options->stop};
+    if (!checkers_calibrate(&rig->checkers, &request, error))
+        return false;
+    runners_open(&rig->runners, &rig->profile, &rig->checkers, options->stop);
+    return true;
+}
+
+void rig_close(struct rig *rig)
+{
+    runners_close(&rig->runners);
+    checkers_free(&rig->checkers);
+    programs_free(&rig->programs);
+    settings_free(&rig->settings);
+}
+
+void rig_make_entry(struct retest *retest, const char *source, struct entry *entry)
+{
+    const struct profile *profile = retest->shown_by;
+    *entry = (struct entry){
+        .finding = retest->now, .source = text_printable(source), .flipped_bits = NO_FLIP_COUNT};
+    retest->now = (struct finding){0};
+    if (!entry->finding.kind)
+        return;
+    entry->checker = profile->program->checker;
+    entry->checked_with = profile->build ? text_printable(profile->build) : NULL;
+}

@@ -1,0 +1,23 @@
+/* A program with its checkers, ready to try single inputs on the calling thread. */
+#pragma once
+
+#include "campaign/campaign.h"
+#include "campaign/programs.h"
+#include "fuzz/retest.h"
+
+/* It must not move while open. */
+struct rig {
+    struct settings settings; /* the caller fills these in first, and zeroes the rest */
+    struct programs programs;
+    struct profile profile;
+    struct checkers checkers;
+    struct runners runners;
+};
+
+/* Checks that the program runs and reads its input, since one that does not must not pass for a
+ * fixed one. The sample may be a crashing input, unless it `is_seed`. Close the rig in any case. */
+bool rig_open(struct rig *rig, const struct campaign_options *options, const struct input *sample,
+              bool is_seed, enum executor executor, struct error *error);
+void rig_close(struct rig *rig);
+/* Describes what a retest showed as an entry that is saved nowhere. It moves the finding. */
+void rig_make_entry(struct retest *retest, const char *source, struct entry *entry);

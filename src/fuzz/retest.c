@@ -1,0 +1,138 @@
+#include "fuzz/retest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A bug that did not always reproduce is tried this many times more before it counts as gone. */
+#define EXTRA_ROUNDS 10
+
+void retest_free(struct retest *retest)
+{
+    finding_free(&retest->now);
+}
+
+static enum retest_result compare(struct crash_table *table, struct crash_record *record,
+                                  const struct finding *before, const struct finding *now)
+{
+    struct crash_record *alike = crash_table_find_alike(table, now, "-", record);
+    if (alike)
+        return crash_table_share_defect(table, record, alike) ? RETEST_SAME : RETEST_OTHER;
+    return before->signature && now->signature && !strcmp(before->signature, now->signature)
+               ? RETEST_SAME
+               : RETEST_DIFFERENT;
+}
+
+struct trial {
+    struct crash_table *table;
+    struct crash_record *record;
+    const struct finding *before;
+    const struct input *input;
+    struct retest *retest;
+};
+
+static bool try_with(const struct trial *trial, struct runner *runner, unsigned rounds,
+                     struct error *error)
+{
+    CLEANUP(finding_free) struct finding now = {0};
+    while (!now.kind && rounds--)
+        if (!triage_confirm(runner->triage, trial->input, NULL, &now, error))
+            return false;
+    if (!now.kind || (runner->profile->program->checker && now.identity.class != FINDING_CRASH))
+        return true;
+    struct retest *retest = trial->retest;
+    enum retest_result result = compare(trial->table, trial->record, trial->before, &now);
+    if (result > retest->result) {
+        struct finding earlier = retest->now;
+        *retest = (struct retest){result, now, runner->profile};
+        now = earlier;
+    }
+    return true;
+}
+
+/* A build with a sanitizer sees all that the heap checker does. */
+static struct runner *find_witness(struct runners *runners, const struct entry *entry)
+{
+    struct runner *own = runners_find(runners, entry->checker, entry->checked_with);
+    if (own || (entry->checker != CHECKER_SANITIZER && entry->checker != CHECKER_HEAP))
+        return own;
+    return runners->plain.profile->program->sanitized
+               ? &runners->plain
+               : runners_find(runners, CHECKER_SANITIZER, NULL);
+}
+
+/* Whether an overflow of the stack or of a global variable crashes depends on where the compiler
+ * has put things, and only a sanitizer sees it for sure. */
+static bool may_be_hidden(struct runners *runners, const struct entry *entry)
+{
+    enum kind kind = finding_kind(&entry->finding);
+    bool is_damage = kind == KIND_SMASHED_STACK || kind == KIND_BAD_JUMP ||
+                     kind == KIND_WILD_WRITE || kind == KIND_WILD_READ;
+    return runners->checkers->is_recompiled && is_damage && !*entry->cause &&
+           !runners->plain.profile->program->sanitized &&
+           !runners_find(runners, CHECKER_SANITIZER, NULL);
+}
+
+bool retest_entry(struct runners *runners, struct crash_table *table, struct crash_record *record,
+                  const struct entry *entry, const struct input *input, struct retest *retest,
+                  struct error *error)
+{
+    const struct finding *before = &entry->finding;
+    struct trial trial = {table, record, before, input, retest};
+    struct runner *witness = find_witness(runners, entry);
+    *retest = (struct retest){0};
+    if (witness &&
+        !try_with(&trial, witness, before->crashes < before->tries ? 1 + EXTRA_ROUNDS : 1, error))
+        return false;
+    size_t count = before->identity.class == FINDING_CRASH ? runners->checkers->list.count : 0;
+    for (size_t i = 0; i <= count && retest->result != RETEST_SAME; i++) {
+        if (i < count && runners->checkers->list.items[i]->program.checker >= CHECKER_LEAKS)
+            continue;
+        struct runner *runner = i < count ? runners_at(runners, i) : &runners->plain;
+        if (runner != witness && !try_with(&trial, runner, 1, error))
+            return false;
+    }
+    if (!witness || may_be_hidden(runners, entry))
+        retest->result = GREATER(retest->result, RETEST_UNCHECKED);
+    return true;
+}
+
+bool retest_input(struct runners *runners, const struct input *input, struct retest *retest,
+                  struct error *error)
+{
+    const struct checkers *checkers = runners->checkers;
+    *retest = (struct retest){0};
+    for (size_t i = 0; i <= checkers->list.count && !retest->now.kind; i++) {
+        bool is_plain = i == checkers->list.count;
+        if (!is_plain && checkers->list.items[i]->program.checker == CHECKER_MEMCHECK &&
+            !checkers->wants_memcheck)
+            continue;
+        struct runner *runner = is_plain ? &runners->plain : runners_at(runners, i);
+        struct outcome outcome;
+        if (!runner_try(runner, input, runner->options.executor, runner->options.seconds, &outcome,
+                        error))
+            return false;
+        if (outcome.found && (is_plain || outcome.identity.class == FINDING_CRASH) &&
+            !triage_confirm(runner->triage, input, &outcome.identity, &retest->now, error))
+            return false;
+        retest->shown_by = runner->profile;
+    }
+    retest->result = retest->now.kind ? RETEST_DIFFERENT : RETEST_CLEAN;
+    return true;
+}
+
+bool retest_with_memcheck(struct runners *runners, const struct input *input,
+                          enum memcheck_result *result, char **report, struct error *error)
+{
+    struct runner *runner = runners_find(runners, CHECKER_MEMCHECK, NULL);
+    CLEANUP(finding_free) struct finding now = {0};
+    if (runner && !triage_confirm(runner->triage, input, NULL, &now, error))
+        return false;
+    bool objects = now.identity.objected && finding_kind(&now) <= KIND_MEMCHECK;
+    *result = !runner ? MEMCHECK_UNAVAILABLE : objects ? MEMCHECK_CONFIRMED : MEMCHECK_SILENT;
+    if (objects && report) {
+        free(*report);
+        *report = now.report;
+        now.report = NULL;
+    }
+    return true;
+}

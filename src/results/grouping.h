@@ -1,0 +1,37 @@
+/* Groups findings into defects: what one fix would cure. Merging two real defects is worse than
+ * splitting one, so each rule needs evidence, and no finding links two groups by itself. */
+#pragma once
+
+#include "store/entry.h"
+
+/* What grouping needs of a finding. */
+struct member {
+    char id[ID_SIZE], cause[ID_SIZE];
+    uint64_t place;  /* equal for findings that have the same code to blame */
+    uint64_t origin; /* equal for those that misuse one buffer in one way, or 0 */
+    uint64_t input;  /* a hash of its minimized input, or 0 */
+    bool is_checked; /* a checker found it */
+    /* Results. */
+    size_t group;   /* the index of one member, the same for the whole defect */
+    bool is_effect; /* it only tripped over the damage that its cause did */
+};
+
+struct member grouping_member(const struct entry *entry);
+/* Returns how many defects there are. */
+size_t grouping_run(struct member *members, size_t count);
+
+/* The frame to blame: the first that is the program's own and no helper. NULL if there is none. */
+const struct frame *grouping_culprit(const struct frames *frames, bool of_block);
+/* The first that is the program's own. */
+const struct frame *grouping_site(const struct frames *frames);
+/* Equal for kinds that one mistake can turn into each other, with the input or the build. */
+const char *grouping_family(const struct finding *finding);
+
+/* The id of the defect that this finding founded. */
+void grouping_defect_id(char out[ID_SIZE], const char *finding_id);
+/* "access@read_row+3": the family and the site's label, and the callers as far as the culprit. It
+ * is NULL if there is no frame. The caller frees it. */
+char *grouping_signature(const struct finding *finding);
+/* Whether a signature names the finding. It may leave out a "+N", and may name more callers or
+ * fewer, as inlining can hide that a function is a helper. */
+bool grouping_signature_fits(const char *signature, const struct finding *finding);

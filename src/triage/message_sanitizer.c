@@ -1,0 +1,108 @@
+/* The reports of ASan, UBSan, MSan and LeakSanitizer. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "triage/message_parsers.h"
+
+static const char *const failed_allocations[] = {
+    "out of memory",
+    "out-of-memory",
+    "allocation-size-too-big",
+    "rss limit",
+    "requested allocation size",
+    "calloc parameters overflow",
+    "failed to allocate",
+};
+
+/* Where the description starts in a report's first line, or NULL for any other line. */
+static const char *find_headline(const char *line)
+{
+    const char *undefined = strstr(line, ": runtime error: ");
+    if (undefined)
+        return undefined + 2;
+    static const char *const levels[] = {"ERROR: ", "WARNING: "};
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        const char *level = strstr(line, levels[i]);
+        if (level && strstr(level, "Sanitizer"))
+            return level + strlen(levels[i]);
+    }
+    return NULL;
+}
+
+static void set_detail(struct message *message, const char *headline, const char *next)
+{
+    message_add_detail(message, "%s", headline);
+    /* Addresses differ from run to run. */
+    static const char *const tails[] = {" on address", " on unknown address", " on 0x",
+                                        ": memory r", " (pc 0x"};
+    for (size_t i = 0; i < COUNT_OF(tails); i++) {
+        char *tail = strstr(message->detail, tails[i]);
+        if (tail)
+            *tail = '\0';
+    }
+    const char *end = strstr(next, message->kind == KIND_LEAK ? " allocated from" : " at 0x");
+    if (end && (message->kind == KIND_LEAK || text_starts_with(next, "READ ") ||
+                text_starts_with(next, "WRITE ")))
+        message_add_detail(message, ", %.*s", (int)(end - next), next);
+}
+
+/* Takes the nearest buffer from lines such as these:
+ *     0x60 is located 3 bytes after global variable 'rows' defined in 'a.c:3:5' (0x50) of size 9
+ *     [32, 41) 'name' (line 7) <== Memory access at offset 41 overflows this variable */
+static void note_buffer(struct message *message, const char *line, unsigned long *nearest)
+{
+    const char *located = strstr(line, " is located "), *name = strchr(line, '\'');
+    const char *name_end = name ? strstr(name, located ? " (0x" : " <== Memory access") : NULL;
+    char *rest = NULL;
+    unsigned long distance = located ? strtoul(located + strlen(" is located "), &rest, 10) : 0;
+    if ((located ? !text_starts_with(rest, " bytes ") : !name_end) || distance >= *nearest)
+        return;
+    *nearest = distance;
+    if (name_end)
+        snprintf(message->variable, sizeof message->variable, "%.*s", (int)(name_end - name), name);
+}
+
+static void read_body(struct message *message, const struct words *lines, size_t first)
+{
+    struct printed_stack *stack = &message->stack;
+    unsigned long nearest = NEAR_BUFFER;
+    for (size_t i = first; i < lines->count; i++) {
+        const char *line = lines->items[i];
+        if (line[strspn(line, " ")] == '#' && message_add_frame(stack, line, " 0x"))
+            continue;
+        note_buffer(message, line, &nearest);
+        if (strstr(line, "allocated by thread"))
+            stack = &message->allocated;
+        else if (strstr(line, "freed by thread"))
+            stack = &message->freed;
+        else if (stack && stack->count)
+            stack = NULL;
+    }
+    message->reads_off_end = nearest < NEAR_BUFFER && strstr(message->detail, "flow, READ");
+}
+
+bool message_of_sanitizer(struct message *message, const struct words *lines)
+{
+    size_t at = lines->count;
+    const char *headline = NULL;
+    while (at > 0 && !headline)
+        headline = find_headline(lines->items[--at]);
+    if (!headline)
+        return false;
+    struct message report = {.kind = KIND_SANITIZER, .report_start = at};
+    for (size_t i = 0; i < COUNT_OF(failed_allocations); i++)
+        if (strstr(headline, failed_allocations[i]))
+            report.kind = KIND_OUT_OF_MEMORY;
+    report.outlived_stack = strstr(headline, "detected memory leaks");
+    if (report.outlived_stack)
+        report.kind = KIND_LEAK;
+    report.is_memory_error = report.kind == KIND_SANITIZER && strstr(headline, "AddressSanitizer");
+    set_detail(&report, headline, at + 1 < lines->count ? lines->items[at + 1] : "");
+    read_body(&report, lines, at + 1);
+    /* Interpreters say "runtime error" too, but give no such stack. */
+    if (!report.stack.count && !strstr(headline, "Sanitizer"))
+        return false;
+    *message = report;
+    return true;
+}
