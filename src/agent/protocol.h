@@ -17,12 +17,13 @@
 #define AGENT_LIMIT 0x6b0000000000
 
 /* Where ASan keeps a byte for every eight of the program's. */
-#define SHADOW_START 0x7fff8000
+#define SHADOW_OFFSET 0x7fff8000
+#define SHADOW_START 0x7fff7000 /* it maps one page more than it uses */
 #define SHADOW_END 0x10007fff8000
 
 static inline uint64_t shadow_of(uint64_t address)
 {
-    return SHADOW_START + address / 8;
+    return SHADOW_OFFSET + address / 8;
 }
 
 static inline bool is_shadow(uint64_t address)
