@@ -44,6 +44,7 @@ class Entry:
     version: str
     rate: float  # runs per second
     inputs: list[Path]
+    shown: Sequence[Path] = ()  # of those, the one of each entry that its summary lists
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Score:
     errors: int  # of those, how many ASan objected to
     timeouts: int  # and how many passed the judge's time limit
     lines: list[str]
+    shown: int = 0  # entries in symfuzz's summary
+    shown_lines: int = 0  # the distinct lines among their inputs, one for each entry
 
     def __str__(self) -> str:
         return (f"lines {len(self.lines)}, inputs {self.inputs}, errors {self.errors}, "
@@ -70,8 +73,9 @@ def version(symfuzz: Path) -> str:
 def run_symfuzz(trial: Trial, *options: object) -> Entry:
     before = version(trial.symfuzz)
     rate = fuzzers.symfuzz(trial, *options)
-    return Entry(before, rate,
-                 [trial.folder / "out" / bug["input"] for bug in trial.report("out")["bugs"]])
+    report, out = trial.report("out"), trial.folder / "out"
+    return Entry(before, rate, [out / bug["input"] for bug in report["bugs"]],
+                 [out / entry["input"] for entry in report.get("defects", report["bugs"])])
 
 
 def run_afl(trial: Trial, cmplog: Build, folders: Sequence[str]) -> Entry:
@@ -95,11 +99,13 @@ def contend(key: Key, trial: Trial, builds: Mapping[str, Build], baseline: Path)
     return run_symfuzz(trial, "--rng-seed", number, *checked)
 
 
-def score(entry: Entry, verdicts: Sequence[Verdict]) -> Score:
+def score(entry: Entry, judged: Mapping[Path, Verdict]) -> Score:
+    verdicts = judged.values()
     return Score(entry.version, round(entry.rate, 1), len(verdicts),
                  sum(bool(verdict.kind) for verdict in verdicts),
                  sum(verdict.timed_out for verdict in verdicts),
-                 sorted({verdict.line for verdict in verdicts if verdict.line}))
+                 sorted({verdict.line for verdict in verdicts if verdict.line}), len(entry.shown),
+                 len({judged[path].line for path in entry.shown} - {""}))
 
 
 def check_judge(asan: Build) -> None:
@@ -141,7 +147,7 @@ def run_trials(keys: Sequence[Key], options: argparse.Namespace, store: Store[Sc
         (folder / "verdicts.tsv").write_text("".join(
             f"{number}\t{verdict.line}\t{verdict.kind}\t{path.relative_to(folder)}\n"
             for number, (path, verdict) in enumerate(verdicts.items())))
-        return score(entry, list(verdicts.values()))
+        return score(entry, verdicts)
 
     turns.run(keys, run, store, options)
 
@@ -171,6 +177,16 @@ def print_tables(scores: Mapping[str, Mapping[str, Sequence[Score]]]) -> None:
         for label, line in (medians | {"sum of medians": sums}).items():
             table.row(label, *(f"{line[ours] / line[theirs]:.2f}" if line[theirs]
                                else f"{line[ours]:g} to 0" for ours, theirs in pairs))
+
+    if ours := [name for name in contenders if name not in AFL]:
+        print("\nEntries shown ÷ the distinct lines of their inputs: sums over the trials.\n")
+        table.header("program", *ours)
+        everything = {name: [trial for row in scores.values() for trial in row[name]]
+                      for name in ours}
+        for label, entries in {**scores, "all": everything}.items():
+            table.row(label, *(f"{sum(trial.shown for trial in entries[name])} ÷ "
+                               f"{sum(trial.shown_lines for trial in entries[name])}"
+                               for name in ours))
 
     print("\nRuns a second: median.\n")
     table.header("program", *contenders)
