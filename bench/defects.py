@@ -44,7 +44,7 @@ class Entry:
     version: str
     rate: float  # runs per second
     inputs: list[Path]
-    shown: Sequence[Path] = ()  # of those, the one of each entry that its summary lists
+    shown: Sequence[Path] = ()  # one for each entry of its summary; judged, but not scored
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def contend(key: Key, trial: Trial, builds: Mapping[str, Build], baseline: Path)
 
 
 def score(entry: Entry, judged: Mapping[Path, Verdict]) -> Score:
-    verdicts = judged.values()
+    verdicts = [judged[path] for path in entry.inputs]
     return Score(entry.version, round(entry.rate, 1), len(verdicts),
                  sum(bool(verdict.kind) for verdict in verdicts),
                  sum(verdict.timed_out for verdict in verdicts),
@@ -143,7 +143,7 @@ def run_trials(keys: Sequence[Key], options: argparse.Namespace, store: Store[Sc
         start = time.monotonic()
         entry = contend(key, trial, own, options.baseline)
         turns.check_length(trial, contender, time.monotonic() - start)
-        verdicts = judge(trial, own["asan"], entry.inputs)
+        verdicts = judge(trial, own["asan"], dict.fromkeys([*entry.inputs, *entry.shown]))
         (folder / "verdicts.tsv").write_text("".join(
             f"{number}\t{verdict.line}\t{verdict.kind}\t{path.relative_to(folder)}\n"
             for number, (path, verdict) in enumerate(verdicts.items())))

@@ -201,7 +201,7 @@ def test_the_judge_names_the_first_error_by_the_programs_own_line(asan, symfuzz,
     files = [symfuzz.write(f"case {number}", content) for number, content in enumerate(cases)]
     verdicts = judge.judge(Trial(asan.program, tmp_path, 0, tuple(usable_cores())), asan, files)
     assert [verdicts[file].line for file in files] == list(cases.values())
-    assert defects.score(defects.Entry("v", 1.0, files), list(verdicts.values())) == defects.Score(
+    assert defects.score(defects.Entry("v", 1.0, files), verdicts) == defects.Score(
         "v", 1.0, inputs=7, errors=5, timeouts=0, lines=sorted([store, copy, null]))
 
 
