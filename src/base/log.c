@@ -14,6 +14,7 @@
 static bool is_verbose;
 static pthread_mutex_t lock;
 static struct fallbacks untaken;
+static struct words warnings;
 static struct table totals; /* by name */
 
 void log_set_verbose(bool verbose)
@@ -31,6 +32,23 @@ void log_decision(const char *format, ...)
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     notice("decision: %s", buffer_text(&text));
+}
+
+static void keep_warning(const char *text)
+{
+    HOLDING(&lock);
+    words_add(&warnings, text);
+}
+
+void log_warning(const char *format, ...)
+{
+    AUTO_BUFFER text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    keep_warning(buffer_text(&text));
+    notice("%s", buffer_text(&text));
 }
 
 static uint64_t count_fallback(const char *name, const char *reason)
@@ -51,6 +69,8 @@ uint64_t log_fallback(const char *name, uint64_t shown, const char *format, ...)
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     uint64_t total = count_fallback(name, buffer_text(&text));
+    if (total <= shown)
+        keep_warning(buffer_text(&text));
     if (is_verbose)
         notice("fallback %s: %s", name, buffer_text(&text));
     else if (total <= shown)
@@ -63,6 +83,13 @@ void log_take_fallbacks(struct fallbacks *out)
     HOLDING(&lock);
     *out = untaken;
     untaken = (struct fallbacks){0};
+}
+
+void log_take_warnings(struct words *out)
+{
+    HOLDING(&lock);
+    *out = warnings;
+    warnings = (struct words){0};
 }
 
 void fallbacks_add(struct fallbacks *fallbacks, const char *name, uint64_t count,

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/memory.h"
+#include "base/text.h"
 
 /* One way of making do. `name` is a few lower-case words with hyphens, and stays as it is, since
  * reports carry it. */
@@ -24,12 +24,15 @@ void log_set_verbose(bool verbose);
 
 /* Shown only under --verbose. */
 void log_decision(const char *format, ...) PRINTF_LIKE(1);
-/* Counts a fallback for the report. The user is told of the first `shown` of that name, and under
- * --verbose of all. Returns how many there have been. */
+/* Tells the user now, and again in the report. */
+void log_warning(const char *format, ...) PRINTF_LIKE(1);
+/* Counts a fallback for the report. The first `shown` of that name are warnings too, and --verbose
+ * shows all. Returns how many there have been. */
 uint64_t log_fallback(const char *name, uint64_t shown, const char *format, ...) PRINTF_LIKE(3);
 
-/* Moves the counts since the last call into `out`. */
+/* These move what has been logged since the last call into `out`. */
 void log_take_fallbacks(struct fallbacks *out);
+void log_take_warnings(struct words *out);
 /* Adds to the fallback of that name. */
 void fallbacks_add(struct fallbacks *fallbacks, const char *name, uint64_t count,
                    const char *reason);

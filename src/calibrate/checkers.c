@@ -39,9 +39,10 @@ static bool try_sample(struct checker *checker, const struct checker_request *re
         return true;
     if (outcome->identity.objected) {
         memcpy(checker->seed_error, outcome->identity.id, ID_SIZE);
-        notice("the %s profile objects to the seed already. That is listed as a bug, and hides any "
-               "later error in the same run.",
-               checker_names[checker->program.checker]);
+        log_warning(
+            "the %s profile objects to the seed already. That is listed as a bug, and hides any "
+            "later error in the same run.",
+            checker_names[checker->program.checker]);
     }
     profile_fit_limits(profile, outcome->seconds, outcome->memory);
     runner_refresh(&runner);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/log.h"
+
 /* What being watched call by call may add to a run, besides a multiple of its time. */
 #define SURVEY_ALLOWANCE 1.0
 
@@ -44,6 +46,10 @@ static void add_denials(struct error *error, const struct survey *survey)
     }
     if (survey->wanted_network)
         error_add_line(error, "It was not allowed to use the network, which no run ever is.");
+    if (*survey->refused_call)
+        error_add_line(error,
+                       "It was not permitted to call %s. Look for an option that leaves that out.",
+                       survey->refused_call);
 }
 
 bool dry_run_survey(struct program *program, const struct input *input,
@@ -158,15 +164,20 @@ bool dry_run_seed(struct runner *runner, const struct input *seed, const char *n
 bool dry_run_check_denials(const struct program *program, const struct survey *survey, bool failed,
                            struct error *error)
 {
-    if (!survey->denied.count && !survey->wanted_network)
+    if (!survey->denied.count && !survey->wanted_network) {
+        if (failed && *survey->refused_call)
+            log_warning("%s fails on the seed, and was not permitted to call %s.\nIf it works "
+                        "outside symfuzz, look for an option that leaves that call out.",
+                        program->command.items[0], survey->refused_call);
         return true;
+    }
     error_format(error,
                  failed ? "%s fails when it is confined."
                         : "%s tried to reach outside its folder, but ran all the same.",
                  program->command.items[0]);
     add_denials(error, survey);
     if (!failed) {
-        notice("%s", error->text);
+        log_warning("%s", error->text);
         return true;
     }
     dry_run_add_output(error, survey->output.data, survey->output.size);

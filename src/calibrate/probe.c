@@ -8,12 +8,9 @@
 #include "mutate/mutant.h"
 #include "strategy/tunables.h"
 
-/* The start-up check: each of its two experiments stops at this many inputs, or this much time. */
+/* The comparison of executors stops at this many inputs, or this much time. */
 #define PROBE_COUNT 64
 #define PROBE_TIME 0.2
-/* A checksum is suspected if this share of at least this many single flips is rejected. */
-#define CHECKSUM_REJECTED 0.95
-#define CHECKSUM_LEAST_PROBES 16
 
 enum {
     /* Before a difference is laid at the other executor's door. Freed memory holds random bytes,
@@ -139,32 +136,6 @@ bool probe_executors(struct runner *runner, const struct input *seed, double sec
         buffer_resize(why, 0);
         buffer_printf(why, "the fastest that works");
     }
-    return true;
-}
-
-bool probe_checksum(struct runner *runner, const struct input *seed, int status, double seconds,
-                    struct error *error)
-{
-    CLEANUP(mutant_free) struct mutant mutant = {0};
-    double end = clock_now() + PROBE_TIME * LIMIT_FACTOR;
-    unsigned tried = 0, passed = 0;
-    for (; tried < PROBE_COUNT && clock_now() < end; tried++) {
-        struct input input = make_probe(&mutant, seed, tried, 1);
-        struct outcome outcome;
-        if (!runner_try(runner, &input, runner->options.executor, seconds, &outcome, error))
-            return false;
-        passed += outcome.end != RUN_EXITED || outcome.status == status || outcome.found;
-        /* Each that passes needs many rejections to outweigh it, and there may be no time for them.
-         */
-        double in_reach = fmin(PROBE_COUNT, PROBE_TIME * LIMIT_FACTOR / outcome.seconds);
-        if (passed > (1 - CHECKSUM_REJECTED) * in_reach)
-            return true;
-    }
-    if (tried >= CHECKSUM_LEAST_PROBES && tried - passed >= CHECKSUM_REJECTED * tried)
-        notice("the program rejected %u of %u inputs that differ from the seed in one bit.\n"
-               "It may be verifying a checksum, which few mutants will pass. Turn that check off, "
-               "or repair each mutant with --fixup COMMAND.",
-               tried - passed, tried);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Experiments on a program: which executor can be trusted with it, and whether it has a checksum.
+/* Experiments on a program: which executor can be trusted with it, and what a run costs.
  * Their runs count for nothing in the campaign. */
 #pragma once
 
@@ -13,10 +13,6 @@ bool probe_compare(struct runner *runner, const struct input *input, enum execut
  * and, unless the user chose that one, agrees with spawn. `why` gets the reason for the choice. */
 bool probe_executors(struct runner *runner, const struct input *seed, double seconds,
                      struct buffer *why, struct error *error);
-
-/* Warns if the program rejects nearly every single flip of a seed that ends with `status`. */
-bool probe_checksum(struct runner *runner, const struct input *seed, int status, double seconds,
-                    struct error *error);
 
 /* Measures one run of the seed on the runner's executor. */
 bool probe_cost(struct runner *runner, const struct input *seed, double *cost, struct error *error);

@@ -59,6 +59,7 @@ static bool check_quickly(struct fuzzer *fuzzer, struct seed *seed, struct error
         cost = fmin(cost, outcome->seconds > 0 ? outcome->seconds : clock_now() - start);
     }
     seed->cost = cost;
+    seed->record.ending = (uint64_t)evaluation.outcome.status + 1;
     return true;
 }
 
@@ -77,6 +78,8 @@ static bool check_fully(const struct calibration *calibration, struct fuzzer *fu
         calibration_skip(seed, error);
         return true;
     }
+    if (!seed->checked && fitness == SEED_FITS)
+        seed->record.ending = (uint64_t)outcome.status + 1;
     profile_fit_limits(runner->profile, outcome.seconds, outcome.memory);
     runner_refresh(runner);
     if (fitness == SEED_CRASHES) {

@@ -5,6 +5,7 @@
 #include "calibrate/checkers.h"
 #include "calibrate/dry_run.h"
 #include "calibrate/probe.h"
+#include "calibrate/reaction.h"
 #include "calibrate/seed.h"
 #include "fuzz/fixup.h"
 #include "sandbox/protection.h"
@@ -110,9 +111,15 @@ static bool experiment(const struct startup *startup, const struct input *input,
     AUTO_BUFFER why = {0};
     if (!probe_executors(&runner, input, seconds, &why, error))
         return false;
+    struct reaction_request reaction = {&runner,
+                                        input,
+                                        seed_run ? seed_run->status : 0,
+                                        seconds,
+                                        startup->coverage,
+                                        startup->fixup->path};
     if (seed_run && !startup->sample &&
-        !(startup->fixup->path ? check_fixup(startup, input, error)
-                               : probe_checksum(&runner, input, seed_run->status, seconds, error)))
+        ((reaction.is_repaired && !check_fixup(startup, input, error)) ||
+         !reaction_probe(&reaction, startup->evidence, error)))
         return false;
     notice("executor %s (%s), %zu worker%s, limits of %.0f ms and %zu MB a run.",
            executor_names[runner.executor], buffer_text(&why), startup->workers,
@@ -131,6 +138,9 @@ static bool experiment(const struct startup *startup, const struct input *input,
                           : checker_names[(*checker)->program.checker]);
     if (names.size)
         notice("also checking with: %s.", buffer_text(&names));
+    if (startup->profile->program->sanitized)
+        buffer_printf(&names, "%sthe program's own sanitizer", names.size ? ", " : "");
+    startup->evidence->checkers = names.size ? text_printable(buffer_text(&names)) : NULL;
     return true;
 }
 
@@ -163,6 +173,7 @@ bool startup_check(const struct startup *startup, struct error *error)
                outcome.seconds * 1000);
         profile_fit_limits(startup->profile, outcome.seconds, outcome.memory);
         seed->checked = true;
+        seed->record.ending = (uint64_t)outcome.status + 1;
     }
     return check_aide(startup, startup->fixup, "--fixup", &input, error) &&
            check_aide(startup, startup->plain_build, "--analyze-with", &input, error) &&

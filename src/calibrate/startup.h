@@ -19,6 +19,8 @@ struct startup {
     /* For the triage command, which mutates nothing: one of its files, which may crash. It is used
      * if there are no seeds. */
     const struct input *sample;
+    struct coverage *coverage; /* or NULL */
+    struct evidence *evidence; /* gets what the check learns */
 };
 
 /* Uses the first seed that runs cleanly. Those that crash on the way are marked for a worker to

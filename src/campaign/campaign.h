@@ -13,7 +13,7 @@ struct campaign_options {
     const char *folder;
     bool carry_over, no_minimize;
 
-    double seconds;
+    double seconds, stale_seconds;
     uint64_t runs, workers;
     uint64_t shard, shards;
     struct words without;      /* checkers, and parts of the auto strategy */

@@ -79,6 +79,8 @@ enum campaign_end campaign_fuzz(const struct campaign_options *options,
     if (search.calibration.exhausted)
         return search_give_up(&campaign, error);
     tell_what_was_left(&search, &campaign.seeds);
+    if (search.coverage.seen)
+        listener->covered(listener->context, &search.coverage);
     if (*options->stop || stats_finished(stats))
         return CAMPAIGN_DONE;
     error_format(error, "the time was up before the first mutant had run, so nothing was tested.\n"

@@ -210,6 +210,12 @@ static bool run_loop(struct fuzzer *fuzzer, void *shared, struct error *error)
 
     bool done = calibration_save_crashes(&search->calibration, fuzzer, error) &&
                 minimizer_review(&loop->minimizer, error) && run_batches(loop, error);
+    log_decision("a worker's %.1f s held %.1f s of checkers, %.1f s of Memcheck, %.1f s of "
+                 "minimizing and %.1f s of second tries.",
+                 clock_now() - fuzzer->started, fuzzer->inspection.seconds,
+                 fuzzer->inspection.memcheck_time + loop->minimizer.memcheck_time,
+                 loop->minimizer.spent,
+                 fuzzer->timeouts.retry_time + fuzzer->timeouts.confirm_time);
     search->cut_short += fuzzer->timeouts.untried;
     for (size_t i = 0; i < BATCH_INPUTS; i++) {
         mutant_free(&loop->mutants[i]);
@@ -224,7 +230,12 @@ static void save(void *shared, struct results *results)
     if (search->plan.strategy->save)
         search->plan.strategy->save(search->corpus.shared, results->stats.part.key,
                                     &results->store->database);
-    stats_note_coverage(&results->stats, search->coverage.seen);
+    LIST_EACH (seed, search->calibration.seeds) {
+        if (seed->state == SEED_GOOD && !seed->is_ending_stored) {
+            seed_record_write(&seed->record, &results->store->database);
+            seed->is_ending_stored = true;
+        }
+    }
 }
 
 struct worker_task loop_task(struct search *search)

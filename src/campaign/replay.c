@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "campaign/debugger.h"
 #include "campaign/provenance.h"
@@ -62,33 +61,6 @@ static bool choose(struct replay *replay, const struct words *ids, struct error 
     return true;
 }
 
-static void merge_settings(struct settings *settings, const struct settings *given)
-{
-    if (given->command.count) {
-        words_free(&settings->command);
-        words_add_all(&settings->command, &given->command);
-    }
-    /* The campaign's sanitizer builds say nothing about another build. */
-    if (given->command.count || given->check_with.count) {
-        words_free(&settings->check_with);
-        words_add_all(&settings->check_with, &given->check_with);
-    }
-    words_add_all(&settings->with, &given->with);
-    /* A folder from another machine names a home that is not here. */
-    if (given->command.count || access(settings->home, X_OK))
-        settings_set(&settings->home, NULL);
-    settings->gui |= given->gui;
-    if (given->input_name)
-        settings_set(&settings->input_name, given->input_name);
-    words_add_all(&settings->writable, &given->writable);
-    words_add_all(&settings->crash_exits, &given->crash_exits);
-    settings_set(&settings->fixup, NULL); /* saved inputs are repaired already */
-    if (given->run_seconds > 0)
-        settings->run_seconds = given->run_seconds;
-    if (given->run_memory)
-        settings->run_memory = given->run_memory;
-}
-
 static bool read_input(const struct replay *replay, const struct entry *entry, struct buffer *bytes,
                        struct input *input, struct error *error)
 {
@@ -136,8 +108,7 @@ bool replay_open(struct replay *replay, const struct campaign_options *options,
     if (!replay->inputs.count && !(with_corpus && replay->record.seeds.count))
         return true;
     struct rig *rig = &replay->rig;
-    settings_copy(&rig->settings, &replay->record.settings);
-    merge_settings(&rig->settings, &options->settings);
+    rig_take_settings(rig, &replay->record.settings, &options->settings);
     provenance_restore(&rig->settings, &replay->differences);
     AUTO_FREE char *command = text_command_line(&rig->settings.command);
     notice("replaying with %s", command);

@@ -1,5 +1,7 @@
 #include "campaign/rig.h"
 
+#include <unistd.h>
+
 #include "calibrate/checkers.h"
 #include "calibrate/dry_run.h"
 #include "campaign/provenance.h"
@@ -27,6 +29,39 @@ static bool try_program(struct rig *rig, const struct campaign_options *options,
     profile_raise_limits(&rig->profile, outcome->seconds * LIMIT_FACTOR,
                          outcome->memory * LIMIT_FACTOR);
     return dry_run_check_denials(program, &survey, outcome->status != 0, error);
+}
+
+void rig_take_settings(struct rig *rig, const struct settings *stored, const struct settings *given)
+{
+    struct settings *settings = &rig->settings;
+    settings_copy(settings, stored);
+    if (!stored->command.count) {
+        settings->run_seconds = SEED_TIME_LIMIT;
+        settings->run_memory = SEED_MEMORY_LIMIT;
+    }
+    if (given->command.count) {
+        words_free(&settings->command);
+        words_add_all(&settings->command, &given->command);
+    }
+    /* The campaign's sanitizer builds say nothing about another build. */
+    if (given->command.count || given->check_with.count) {
+        words_free(&settings->check_with);
+        words_add_all(&settings->check_with, &given->check_with);
+    }
+    words_add_all(&settings->with, &given->with);
+    /* A folder from another machine names a home that is not here. */
+    if (given->command.count || !settings->home || access(settings->home, X_OK))
+        settings_set(&settings->home, NULL);
+    settings->gui |= given->gui;
+    if (given->input_name)
+        settings_set(&settings->input_name, given->input_name);
+    words_add_all(&settings->writable, &given->writable);
+    words_add_all(&settings->crash_exits, &given->crash_exits);
+    settings_set(&settings->fixup, NULL); /* saved inputs are repaired already */
+    if (given->run_seconds > 0)
+        settings->run_seconds = given->run_seconds;
+    if (given->run_memory)
+        settings->run_memory = given->run_memory;
 }
 
 bool rig_open(struct rig *rig, const struct campaign_options *options, const struct input *sample,

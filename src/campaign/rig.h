@@ -7,13 +7,16 @@
 
 /* It must not move while open. */
 struct rig {
-    struct settings settings; /* the caller fills these in first, and zeroes the rest */
+    struct settings settings; /* zero the rig, and take these before opening it */
     struct programs programs;
     struct profile profile;
     struct checkers checkers;
     struct runners runners;
 };
 
+/* Starts from a campaign's settings, which may be empty, and lets those given override them. */
+void rig_take_settings(struct rig *rig, const struct settings *stored,
+                       const struct settings *given);
 /* Checks that the program runs and reads its input, since one that does not must not pass for a
  * fixed one. The sample may be a crashing input, unless it `is_seed`. Close the rig in any case. */
 bool rig_open(struct rig *rig, const struct campaign_options *options, const struct input *sample,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "campaign/inputs.h"
 #include "store/store.h"
 #include "strategy/tunables.h"
@@ -77,9 +78,9 @@ bool seeds_load(struct seeds *seeds, const struct words *paths, struct error *er
                     "Give -i a valid file of the kind that the program reads.",
                     paths->items[0]);
     if (empty)
-        notice("left out %zu empty file%s.", empty, text_plural(empty));
+        log_warning("left out %zu empty file%s.", empty, text_plural(empty));
     if (duplicates)
-        notice("left out %zu duplicate seed%s.", duplicates, text_plural(duplicates));
+        log_warning("left out %zu duplicate seed%s.", duplicates, text_plural(duplicates));
     return true;
 }
 

@@ -205,6 +205,7 @@ void campaign_save_settings(struct campaign *campaign)
 bool campaign_begin(struct campaign *campaign, const struct input *sample, struct error *error)
 {
     struct store *store = &campaign->store;
+    CLEANUP(evidence_free) struct evidence evidence = {0};
     struct startup startup = {.profile = &campaign->profile,
                               .fixup = &campaign->programs.fixup,
                               .plain_build = &campaign->programs.plain_build,
@@ -216,9 +217,12 @@ bool campaign_begin(struct campaign *campaign, const struct input *sample, struc
                               .given = &campaign->options->settings,
                               .stop = campaign->options->stop,
                               .workers = campaign->workers,
-                              .sample = sample};
+                              .sample = sample,
+                              .coverage = campaign->fuzzing.feedback.coverage,
+                              .evidence = &evidence};
     if (!startup_check(&startup, error))
         return false;
+    stats_note_probe(&campaign->results.stats, &evidence);
     provenance_note(&campaign->settings, &campaign->programs.program);
     campaign->checkers.is_recompiled =
         provenance_is_recompiled(&campaign->record.settings, &campaign->settings);

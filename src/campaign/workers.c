@@ -55,6 +55,21 @@ static void commit(struct workers *workers)
         fail(workers, &error);
 }
 
+static void set_ends(struct campaign *campaign, double deadline, double seconds)
+{
+    struct budget *budget = &campaign->budget;
+    budget->soft_end = fmax(deadline, clock_now()) + CLOSING_TIME;
+    budget->hard_end = budget->soft_end +
+                       fmax(0, fmin(seconds * CLOSING_SHARE, LONGEST_CLOSING_TIME) - CLOSING_TIME);
+}
+
+static bool is_stale(struct campaign *campaign)
+{
+    struct progress progress = stats_progress(&campaign->results.stats);
+    double patience = campaign->options->stale_seconds;
+    return patience > 0 && progress.runs && progress.seconds - progress.last_find >= patience;
+}
+
 static void watch(struct workers *workers, size_t running, double deadline)
 {
     struct campaign *campaign = workers->campaign;
@@ -62,6 +77,13 @@ static void watch(struct workers *workers, size_t running, double deadline)
     const struct listener *listener = campaign->listener;
     for (double committed = clock_now(); running;) {
         double now = clock_now();
+        if (now < deadline && is_stale(campaign)) {
+            notice("stopping, as nothing new has turned up for %g s.",
+                   campaign->options->stale_seconds);
+            stats_end_time(&campaign->results.stats);
+            deadline = now;
+            set_ends(campaign, deadline, now - campaign->started);
+        }
         budget->closing = now >= deadline;
         if (now >= budget->hard_end || *campaign->options->stop)
             budget->stop = true;
@@ -89,11 +111,7 @@ bool workers_run(struct campaign *campaign, const struct worker_task *task, stru
     budget->stop = *campaign->options->stop;
     budget->closing = stats_finished(stats);
     /* A campaign that has used its time is here only to minimize, which has limits of its own. */
-    budget->soft_end = budget->closing ? INFINITY : fmax(deadline, clock_now()) + CLOSING_TIME;
-    budget->hard_end =
-        budget->soft_end +
-        fmax(0,
-             fmin(campaign->options->seconds * CLOSING_SHARE, LONGEST_CLOSING_TIME) - CLOSING_TIME);
+    set_ends(campaign, budget->closing ? INFINITY : deadline, campaign->options->seconds);
 
     AUTO_FREE pthread_t *threads = memory_zeroed(campaign->workers, sizeof *threads);
     size_t running = 0;

@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(symfuzz ${sources})
-set(uses report cluster campaign store base)
+set(uses batch report cluster campaign store base)
 target_link_libraries(symfuzz ${uses})
 set_target_properties(symfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 

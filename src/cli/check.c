@@ -20,10 +20,7 @@ static enum status run(struct arguments *arguments, struct error *error)
         return STATUS_FAILED;
     struct input input = {bytes.data, bytes.size, .extension = names_extension(path)};
     CLEANUP(rig_close) struct rig rig = {0};
-    settings_copy(&rig.settings, &options->settings);
-    rig.settings.run_seconds =
-        rig.settings.run_seconds > 0 ? rig.settings.run_seconds : SEED_TIME_LIMIT;
-    rig.settings.run_memory = rig.settings.run_memory ? rig.settings.run_memory : SEED_MEMORY_LIMIT;
+    rig_take_settings(&rig, &(struct settings){0}, &options->settings);
     AUTO_RETEST retest = {0};
     CLEANUP(entry_free) struct entry entry = {0};
     if (!rig_open(&rig, options, &input, false, EXECUTOR_SPAWN, error) ||

@@ -21,7 +21,9 @@ enum {
     SWEEP = 1 << 7,
     BIT_COUNTS = 1 << 8,
     CHECK = 1 << 9,
-    KNOWN = 1 << 10
+    KNOWN = 1 << 10,
+    COVERAGE = 1 << 11,
+    BATCH = 1 << 12
 };
 
 struct arguments {
@@ -31,7 +33,7 @@ struct arguments {
     struct words sbatch;
     const char *known;
     uint64_t slurm, flips, index;
-    bool json, sarif, html, wait, gdb, corpus, debuginfod, verbose, help;
+    bool json, sarif, html, lcov, strict, summarize, wait, gdb, corpus, debuginfod, verbose, help;
 };
 
 struct command {
@@ -47,4 +49,4 @@ struct command {
 
 extern const struct command command_fuzz, command_analyze, command_mutate, command_triage,
     command_replay, command_report, command_merge, command_sweep, command_bit_counts, command_check,
-    command_known;
+    command_known, command_coverage, command_batch;

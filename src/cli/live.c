@@ -1,6 +1,7 @@
 #include "cli/live.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "report/dashboard.h"
 #include "report/describe.h"
 #include "report/page.h"
+#include "report/reach.h"
 #include "report/ticket.h"
 
 /* report.html is rewritten this often, unless that would take more than a hundredth of the time. */
@@ -83,6 +85,20 @@ static void show_progress(void *context, const struct progress *progress)
     display->shown = *progress;
 }
 
+static void save_coverage(void *context, const struct coverage *coverage)
+{
+    const struct display *display = context;
+    struct error error;
+    if (!reach_save(display->folder, coverage, &error))
+        notice("%s", error.text);
+}
+
+unsigned live_manner(const struct arguments *arguments)
+{
+    return (arguments->json ? LIVE_JSON : 0U) | (arguments->sarif ? LIVE_SARIF : 0U) |
+           (arguments->html ? LIVE_HTML : 0U) | (arguments->strict ? LIVE_STRICT : 0U);
+}
+
 enum status live_report(const char *folder, const struct known *known, unsigned manner,
                         struct error *error)
 {
@@ -101,7 +117,19 @@ enum status live_report(const char *folder, const struct known *known, unsigned 
          : manner & LIVE_SARIF ? report_sarif
                                : report_text)(&report, stdout);
     }
-    return report.defects.to_fix ? STATUS_BUGS : STATUS_CLEAN;
+    if (report.defects.to_fix)
+        return STATUS_BUGS;
+    const struct verdict *verdict = &report.verdict;
+    if (verdict->level < (manner & LIVE_STRICT ? LEVEL_WEAK : LEVEL_NONE))
+        return STATUS_CLEAN;
+    fflush(stdout);
+    error_format(error, "%s. %s\n%s",
+                 verdict->level == LEVEL_NONE ? "nothing was tested" : "the test was weak",
+                 verdict->reasons.items->text, verdict->reasons.items->advice);
+    if (verdict->evidence.output)
+        error_add_line(error, "The program's last output:\n%.*s",
+                       (int)strlen(verdict->evidence.output) - 1, verdict->evidence.output);
+    return STATUS_FAILED;
 }
 
 enum status live_run(live_job *job, struct arguments *arguments, struct error *error)
@@ -111,15 +139,15 @@ enum status live_run(live_job *job, struct arguments *arguments, struct error *e
         return STATUS_FAILED;
     struct display display = {&known, arguments->campaign.folder,
                               .step = isatty(STDERR_FILENO) ? TERMINAL_STEP : LOG_STEP};
-    struct listener listener = {ticket_of_entry, announce, show_progress, &display};
+    struct listener listener = {ticket_of_entry, announce, show_progress, save_coverage, &display};
     arguments->campaign.stop = interrupt_catch();
     enum campaign_end end = job(&arguments->campaign, &listener, error);
     if (end == CAMPAIGN_FAILED)
         return STATUS_FAILED;
     if (end == CAMPAIGN_NO_SEEDS)
         notice("%s", error->text);
-    enum status status = live_report(arguments->campaign.folder, &known,
-                                     LIVE_SAVE | (arguments->json ? LIVE_JSON : 0), error);
+    enum status status =
+        live_report(arguments->campaign.folder, &known, LIVE_SAVE | live_manner(arguments), error);
     if (end == CAMPAIGN_NO_SEEDS && status == STATUS_CLEAN) {
         error_format(error, "the seeds' bugs are all known, and nothing else was tested.");
         return STATUS_FAILED;

@@ -13,8 +13,11 @@ enum {
     LIVE_JSON = 1,
     LIVE_SARIF = 2,
     LIVE_HTML = 4,
-    LIVE_SAVE = 8 /* write its files into the folder too */
+    LIVE_SAVE = 8,   /* write its files into the folder too */
+    LIVE_STRICT = 16 /* a weak test is a failure */
 };
+/* The flags above that the options ask for. */
+unsigned live_manner(const struct arguments *arguments);
 /* Prints the folder's report, and gives the status that goes with it. */
 enum status live_report(const char *folder, const struct known *known, unsigned manner,
                         struct error *error);

@@ -7,7 +7,8 @@ static enum status run(struct arguments *arguments, struct error *error)
     if (!known_load(&known, arguments->known, error) ||
         !merge_campaigns(arguments->campaign.folder, &arguments->operands, error))
         return STATUS_FAILED;
-    return live_report(arguments->campaign.folder, &known, LIVE_SAVE, error);
+    return live_report(arguments->campaign.folder, &known, LIVE_SAVE | live_manner(arguments),
+                       error);
 }
 
 const struct command command_merge = {

@@ -59,8 +59,8 @@ static bool check_complete(const struct command *command, const struct arguments
         error_format(error, "did not expect \"%.1000s\" here.%s",
                      arguments->operands.items[command->most_operands],
                      command->takes_program ? " The program goes after --." : "");
-    else if (arguments->json + arguments->sarif + arguments->html > 1)
-        error_format(error, "it can print only one of --json, --sarif and --html.");
+    else if (arguments->json + arguments->sarif + arguments->html + arguments->lcov > 1)
+        error_format(error, "it can print only one of --json, --sarif, --html and --lcov.");
     else if (command->operand && !arguments->operands.count)
         error_format(error, "%s needs %s.", command->name, command->operand);
     else if (command->needs_inputs && !campaign->inputs.count)

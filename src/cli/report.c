@@ -37,11 +37,7 @@ static enum status run(struct arguments *arguments, struct error *error)
     AUTO_KNOWN known = {0};
     if (!known_load(&known, arguments->known, error))
         return STATUS_FAILED;
-    unsigned form = arguments->json    ? LIVE_JSON
-                    : arguments->sarif ? LIVE_SARIF
-                    : arguments->html  ? LIVE_HTML
-                                       : 0;
-    return live_report(arguments->operands.items[0], &known, form, error);
+    return live_report(arguments->operands.items[0], &known, live_manner(arguments), error);
 }
 
 const struct command command_report = {

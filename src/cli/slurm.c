@@ -21,36 +21,54 @@ static bool check_options(const struct arguments *arguments, struct error *error
 
 static bool is_for_shards(const char *option)
 {
-    static const char *const kept_back[] = {"-o", "--slurm=", "--sbatch=", "--wait"};
+    static const char *const kept_back[] = {"-o", "--slurm=", "--sbatch=", "--wait", "--strict"};
     for (size_t i = 0; i < COUNT_OF(kept_back); i++)
         if (text_starts_with(option, kept_back[i]))
             return false;
     return true;
 }
 
-enum status slurm_run(const char *subcommand, struct arguments *arguments, struct error *error)
+/* `request` has no options yet. */
+static bool run_jobs(const struct slurm_request *request, const struct arguments *arguments,
+                     struct error *error)
 {
     AUTO_WORDS options = {0};
     LIST_EACH (option, &arguments->given)
         if (is_for_shards(*option))
             words_add(&options, *option);
-    struct slurm_request request = {&arguments->campaign, subcommand, arguments->slurm, &options,
-                                    &arguments->sbatch};
+    struct slurm_request whole = *request;
+    whole.options = &options;
     struct slurm_jobs jobs;
-    AUTO_KNOWN known = {0};
-    if (!check_options(arguments, error) || !known_load(&known, arguments->known, error) ||
-        !slurm_submit(&request, &jobs, error))
-        return STATUS_FAILED;
+    if (!check_options(arguments, error) || !slurm_submit(&whole, &jobs, error))
+        return false;
 
     const char *folder = arguments->campaign.folder;
     AUTO_FREE char *shards = slurm_folder(folder);
     notice("submitted %" PRIu64 " shard%s as Slurm job %" PRIu64 ". Job %" PRIu64
            " will merge the results into %s.\nThe shards and their logs are in %s.",
-           request.shards, text_plural(request.shards), jobs.array, jobs.merge, folder, shards);
+           whole.shards, text_plural(whole.shards), jobs.array, jobs.merge, folder, shards);
+    return !arguments->wait || slurm_wait(&whole, &jobs, interrupt_catch(), error);
+}
+
+enum status slurm_run(const char *subcommand, struct arguments *arguments, struct error *error)
+{
+    struct slurm_request request = {&arguments->campaign, subcommand, arguments->slurm,
+                                    .sbatch = &arguments->sbatch};
+    AUTO_KNOWN known = {0};
+    if (!known_load(&known, arguments->known, error) || !run_jobs(&request, arguments, error))
+        return STATUS_FAILED;
     if (!arguments->wait)
         return STATUS_CLEAN;
-    if (!slurm_wait(&request, &jobs, interrupt_catch(), error))
-        return STATUS_FAILED;
-    enum status status = live_report(folder, &known, arguments->json ? LIVE_JSON : 0, error);
+    enum status status =
+        live_report(arguments->campaign.folder, &known, live_manner(arguments), error);
     return slurm_check_shards(&request, error) ? status : STATUS_FAILED;
+}
+
+bool slurm_run_table(struct arguments *arguments, struct error *error)
+{
+    struct slurm_request request = {&arguments->campaign, command_batch.name, arguments->slurm,
+                                    .sbatch = &arguments->sbatch,
+                                    .table = *arguments->operands.items};
+    return run_jobs(&request, arguments, error) &&
+           (!arguments->wait || slurm_check_shards(&request, error));
 }

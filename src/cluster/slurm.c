@@ -148,7 +148,7 @@ bool slurm_submit(const struct slurm_request *request, struct slurm_jobs *jobs, 
     AUTO_FREE char *folder = slurm_folder(request->campaign->folder);
     AUTO_FREE char *script = slurm_shard_script(request);
     AUTO_FREE char *array = text_format("--array=1-%" PRIu64, request->shards);
-    if (!check_campaign(request->campaign, error) || !prepare(folder, error) ||
+    if ((!request->table && !check_campaign(request->campaign, error)) || !prepare(folder, error) ||
         !submit(request, folder, &(struct submission){"shard", "%a", script, array}, &jobs->array,
                 error))
         return false;
@@ -208,10 +208,10 @@ static char *describe_progress(const struct slurm_request *request, const char *
         AUTO_FREE char *path = text_format("%s/%" PRIu64, folder, shard);
         AUTO_RECORD record = {0};
         struct error not_yet;
+        finished += is_done(folder, file_base_name(path));
         if (!store_read(path, &record, &not_yet))
             continue;
         started++;
-        finished += is_done(folder, file_base_name(path));
         LIST_EACH (part, &record.parts)
             runs += part->runs;
         LIST_EACH (entry, &record.entries) {
@@ -220,6 +220,8 @@ static char *describe_progress(const struct slurm_request *request, const char *
                 words_add(&bugs, identity->id);
         }
     }
+    if (request->table)
+        return text_format("%" PRIu64 " of %" PRIu64 " shards done", finished, request->shards);
     return text_format(
         "%" PRIu64 " of %" PRIu64 " shards started, %" PRIu64 " done, %" PRIu64 " runs, %zu bug%s",
         started, request->shards, finished, runs, bugs.count, text_plural(bugs.count));

@@ -5,10 +5,11 @@
 
 struct slurm_request {
     const struct campaign_options *campaign;
-    const char *subcommand; /* fuzz or sweep */
+    const char *subcommand; /* fuzz, sweep or batch */
     uint64_t shards;
     const struct words *options; /* the same for every shard: no -o and no --shard */
     const struct words *sbatch;  /* the user's own options, for both jobs */
+    const char *table; /* for batch, whose shards take rows, and all write into the one folder */
 };
 
 struct slurm_jobs {

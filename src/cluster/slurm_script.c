@@ -46,18 +46,24 @@ char *slurm_shard_script(const struct slurm_request *request)
     begin(&script, request);
     define(&script, "subcommand", request->subcommand);
     define_list(&script, "options", request->options);
-    define_list(&script, "command", &request->campaign->settings.command);
+    if (request->table) {
+        define(&script, "command", request->table);
+        define(&script, "folder", request->campaign->folder);
+    } else {
+        define_list(&script, "command", &request->campaign->settings.command);
+        buffer_printf(&script, "folder=$shards/$SLURM_ARRAY_TASK_ID\n");
+    }
     if (!request->campaign->workers)
         buffer_printf(&script, "options+=(-j \"${SLURM_CPUS_ON_NODE:-1}\")\n");
     const struct settings *settings = &request->campaign->settings;
     const struct strategy *strategy = strategy_choose(
         settings->strategy, (struct ratios){settings->ratio_low, settings->ratio_high});
-    if (strategy && strategy->keep && !request->campaign->sync)
+    if (!request->table && strategy && strategy->keep && !request->campaign->sync)
         buffer_printf(&script, "options+=(--sync \"$shards/sync\")\n");
     buffer_printf(&script, "shard=$SLURM_ARRAY_TASK_ID\n"
                            "# When Slurm ends the job, wait while symfuzz saves its work.\n"
                            "trap 'exit 143' TERM\n"
-                           "\"$symfuzz\" \"$subcommand\" \"${options[@]}\" -o \"$shards/$shard\" "
+                           "\"$symfuzz\" \"$subcommand\" \"${options[@]}\" -o \"$folder\" "
                            "--shard \"$shard/$count\" -- \"${command[@]}\"\n");
     finish(&script, "$shard");
     return buffer_take(&script);
@@ -68,11 +74,18 @@ char *slurm_merge_script(const struct slurm_request *request)
     AUTO_BUFFER script = {0};
     begin(&script, request);
     define(&script, "merged", request->campaign->folder);
+    if (request->table) {
+        define(&script, "table", request->table);
+        buffer_printf(&script, "rm -f -- \"$merged/index.html\"\n"
+                               "\"$symfuzz\" batch --summarize -o \"$merged\" -- \"$table\"\n"
+                               "[ -f \"$merged/index.html\" ] && touch \"$shards/merge.done\"\n");
+        return buffer_take(&script);
+    }
     buffer_printf(&script, "# The merged report names any shard that is left out here.\n"
                            "readable=()\n"
                            "for ((shard = 1; shard <= count; shard++)); do\n"
-                           "    \"$symfuzz\" report \"$shards/$shard\" >/dev/null\n"
-                           "    [ $? -le 1 ] && readable+=(\"$shards/$shard\")\n"
+                           "    \"$symfuzz\" known \"$shards/$shard\" >/dev/null &&\n"
+                           "        readable+=(\"$shards/$shard\")\n"
                            "done\n"
                            "\"$symfuzz\" merge -o \"$merged\" \"${readable[@]}\"\n");
     finish(&script, "merge");

@@ -142,12 +142,25 @@ static void on_exec(struct live_run *live, pid_t tid)
         heap_prepare(program_of(live)->heap, tid);
 }
 
+/* The program keeps root's capabilities when it becomes another user, so the kernel would agree. */
+static void guard_identity(pid_t tid)
+{
+    char status[1024];
+    const char *ids =
+        proc_read(tid, "status", status, sizeof status) ? strstr(status, "\nUid:") : NULL;
+    const char *root = ids ? strstr(ids, "\t0\t") : NULL;
+    if (!root || root > strchr(ids + 1, '\n'))
+        cpu_skip_call(tid, -EPERM);
+}
+
 static void on_filtered(struct live_run *live, pid_t tid)
 {
     struct filtered_call call = call_filtered(tid);
     const struct program *program = program_of(live);
     if (call.mark == LAUNCHER_SIGNAL_TO_ID || call.mark == LAUNCHER_SIGNAL_TO_THREAD)
         tree_guard_signal(live->tree, &call, live->plan->original, live->plan->root);
+    else if (call.mark == LAUNCHER_REGAIN_ROOT)
+        guard_identity(tid);
     else if (call.mark != LAUNCHER_EXEC)
         leak_search_serve(&live->leak_search, &call, program->checker == CHECKER_LEAKS);
     else if (live->in_program)

@@ -1,6 +1,7 @@
 #include "exec/survey.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -106,6 +107,8 @@ static enum call_action watch_call(void *context, const struct call *call)
     note_code(watcher->program, call);
     survey->wanted_network |= !strcmp(call->name, "socket") &&
                               (call->arguments[0] == AF_INET || call->arguments[0] == AF_INET6);
+    if (call->result == -EPERM && *call->name)
+        snprintf(survey->refused_call, sizeof survey->refused_call, "%s", call->name);
     struct file_use uses[CALL_MOST_FILES];
     size_t count = call_files(call, uses);
     for (size_t i = 0; i < count; i++) {

@@ -7,7 +7,8 @@ struct survey {
     bool read_input;
     struct words denied; /* paths that it was not allowed to write */
     bool wanted_network;
-    struct buffer output; /* the end of what it printed, on either stream */
+    char refused_call[32]; /* the last that it was not permitted to make, or "" */
+    struct buffer output;  /* the end of what it printed, on either stream */
 };
 
 /* Fills in the fixtures and the learned fields of `program`, which no target may be using. Of the

@@ -71,6 +71,13 @@ static bool ask_feedbacks(struct fuzzer *fuzzer, const struct evaluation *evalua
         is_new |= feedbacks[i]->judge(&fuzzer->setup->feedback, evaluation->run, novelty);
     if (is_new && !evaluation->novelty)
         add_candidate(fuzzer, candidate, &testcase->input);
+    if (is_new && testcase->counts) {
+        struct evidence *evidence = &fuzzer->crashes.work.evidence;
+        evidence->new_blocks += novelty->blocks.count;
+        evidence->accepted_finds += testcase->seed->record.ending == (uint64_t)candidate.status + 1;
+    }
+    if (is_new)
+        stats_note_coverage(&fuzzer->setup->results->stats, fuzzer->setup->feedback.coverage->seen);
     return is_new;
 }
 
@@ -192,6 +199,9 @@ bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struc
                                       evaluation->count - at, &options, fuzzer->runs + at, error);
         if (!ran)
             return false;
+        for (const struct run *run = fuzzer->runs + at; run < fuzzer->runs + at + ran; run++)
+            fuzzer->crashes.work.evidence.zero_exits +=
+                counted && run->end == RUN_EXITED && !run->status;
         /* Only the last run that the target returns can be of interest. */
         at += ran - 1;
         done->end += counted * (ran - 1);

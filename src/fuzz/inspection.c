@@ -7,8 +7,10 @@
 #include "base/clock.h"
 #include "strategy/tunables.h"
 
-/* While nobody finds anything, a checker gets this much of the time that plain runs do. */
+/* While nobody finds anything, a checker gets this much of the time that plain runs do. The heap
+ * checker sees fewer kinds of error than a sanitizer, and gets less. */
 #define CHECKER_STANDING 0.5
+#define HEAP_CHECKER_STANDING 0.25
 /* What an input that hits new code is worth beside a new bug. Only plain runs can find those. */
 #define INPUT_WORTH 0.05
 /* A crash that is known can still have a new cause. It is checked on this many hits, and then each
@@ -201,7 +203,9 @@ bool inspection_sample(struct inspection *inspection, struct clean_mutants *muta
     double standings[MOST_CHOICES] = {1};
     mutants->discoverer = mutants->count;
     for (size_t i = 0; i < count; i++) {
-        standings[i + 1] = CHECKER_STANDING;
+        standings[i + 1] = checker_at(inspection, i)->program.checker == CHECKER_HEAP
+                               ? HEAP_CHECKER_STANDING
+                               : CHECKER_STANDING;
         if (mutants->checks_all && !run_sample(inspection, i, mutants, INFINITY, error))
             return false;
     }

@@ -11,7 +11,7 @@
 #define MINIMIZE_TIME 10.0
 /* The shares of time beyond which each chore waits. */
 #define LEAD_SHARE 0.35
-#define FIRST_TURN_SHARE 0.15
+#define FIRST_TURN_SHARE 0.08
 #define POLISH_SHARE 0.05
 #define MEMCHECK_SHARE 0.03
 /* A turn ends in a confirmation, and must be worth that. Each is this much longer than the last. */

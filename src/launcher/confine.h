@@ -9,5 +9,14 @@
 bool confine_namespaces(const char *scratch, size_t size, char *const *writable);
 /* Denies writing outside `folder`, the `writable` paths and harmless devices. */
 bool confine_landlock(const char *folder, char *const *writable);
+/* What happens when the program drops its privileges. */
+enum identities {
+    IDENTITIES_AS_USUAL, /* it is not root, and has none */
+    IDENTITIES_REAL,     /* it becomes the other user, but keeps its access to files */
+    IDENTITIES_FEIGNED   /* the calls succeed and do nothing, as there is no other user to become */
+};
+
+/* Leaves root only what it needs to run a program as it could outside. */
+enum identities confine_capabilities(void);
 /* Denies sockets, and calls that reach other processes or the machine as a whole. */
-bool confine_seccomp(bool allow_local_sockets);
+bool confine_seccomp(bool allow_local_sockets, enum identities identities);

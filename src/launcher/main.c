@@ -1,16 +1,13 @@
 /* The launcher: see protocol.h. */
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/personality.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/limits.h"
@@ -70,22 +67,6 @@ static void set_limits(size_t file_limit)
     }
 }
 
-/* Root keeps its access to files, so that it can run what it could outside. */
-static void drop_capabilities(void)
-{
-    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
-    struct __user_cap_data_struct held[2] = {0}, kept[2] = {0};
-    syscall(SYS_capget, &header, held);
-    /* Otherwise exec counts as regaining them, and turns address randomization back on. */
-    for (unsigned long capability = 0; capability < 64; capability++)
-        if (capability != CAP_DAC_OVERRIDE)
-            prctl(PR_CAPBSET_DROP, capability, 0, 0, 0);
-    if (!geteuid())
-        kept[0].effective = kept[0].permitted = held[0].permitted & 1U << CAP_DAC_OVERRIDE;
-    syscall(SYS_capset, &header, kept);
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-}
-
 int main(int count, char **words)
 {
     int end = 4;
@@ -109,10 +90,10 @@ int main(int count, char **words)
         perror(scratch);
         return 2;
     }
-    drop_capabilities();
+    enum identities identities = confine_capabilities();
     if (confine_landlock(".", writable))
         granted |= LAUNCHER_HAS_LANDLOCK;
-    if (confine_seccomp(!strcmp(words[3], LAUNCHER_LOCAL_SOCKETS)))
+    if (confine_seccomp(!strcmp(words[3], LAUNCHER_LOCAL_SOCKETS), identities))
         granted |= LAUNCHER_HAS_SECCOMP;
     if (write(LAUNCHER_CONTROL_FD, &granted, 1) != 1)
         return 2;

@@ -39,5 +39,6 @@ enum {
     LAUNCHER_EXEC,
     LAUNCHER_UNTRACED_CLONE, /* these three are how LeakSanitizer stops the program's threads */
     LAUNCHER_PTRACE,
-    LAUNCHER_WAIT_FOR_THREAD
+    LAUNCHER_WAIT_FOR_THREAD,
+    LAUNCHER_REGAIN_ROOT /* it sets a user or group id to 0 */
 };

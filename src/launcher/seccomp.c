@@ -22,7 +22,27 @@ static const struct {
     {SCMP_ACT_TRACE(LAUNCHER_PTRACE), {"ptrace"}},
 };
 
-bool confine_seccomp(bool allow_local_sockets)
+/* A program that has dropped its privileges may check that it cannot get them back. */
+static bool add_identity_rules(scmp_filter_ctx filter, enum identities identities)
+{
+    static const struct {
+        const char *call;
+        unsigned effective; /* the argument that holds the effective id */
+    } setters[] = {{"setuid", 0},   {"setgid", 0},    {"setreuid", 1},
+                   {"setregid", 1}, {"setresuid", 1}, {"setresgid", 1}};
+    bool made = true;
+    for (size_t i = 0; identities && i < sizeof setters / sizeof *setters; i++) {
+        int call = seccomp_syscall_resolve_name(setters[i].call);
+        made &= identities == IDENTITIES_FEIGNED
+                    ? !seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), call, 0)
+                    : !seccomp_rule_add(filter, SCMP_ACT_TRACE(LAUNCHER_REGAIN_ROOT), call, 1,
+                                        SCMP_CMP32(setters[i].effective, SCMP_CMP_EQ, 0));
+    }
+    return made && (identities != IDENTITIES_FEIGNED ||
+                    !seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(setgroups), 0));
+}
+
+bool confine_seccomp(bool allow_local_sockets, enum identities identities)
 {
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
     if (!filter)
@@ -40,7 +60,7 @@ bool confine_seccomp(bool allow_local_sockets)
                               SCMP_A2(SCMP_CMP_EQ, __WALL, 0));
     made &= !seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), allow_local_sockets,
                               SCMP_A0(SCMP_CMP_NE, AF_UNIX, 0));
-    made = made && !seccomp_load(filter);
+    made = made && add_identity_rules(filter, identities) && !seccomp_load(filter);
     seccomp_release(filter);
     return made;
 }

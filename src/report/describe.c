@@ -117,3 +117,12 @@ const char *describe_class(enum finding_class class)
 {
     return class == FINDING_CRASH ? "bug" : class == FINDING_HANG ? "hang" : "exhaustion of memory";
 }
+
+void describe_lines(struct buffer *out, const char *lines)
+{
+    while (*lines) {
+        size_t length = strcspn(lines, "\n");
+        buffer_printf(out, "    %.*s\n", (int)length, lines);
+        lines += length + (lines[length] == '\n');
+    }
+}

@@ -21,3 +21,5 @@ double describe_share(const struct progress *progress);
 void describe_progress(struct buffer *out, const struct progress *progress, double runs_per_second);
 /* "bug", "hang" or "exhaustion of memory". */
 const char *describe_class(enum finding_class class);
+/* Each line of the text, indented. */
+void describe_lines(struct buffer *out, const char *lines);

@@ -171,10 +171,13 @@ static json_t *seeds_json(const struct report *report)
         uint64_t bits = seed->size * 8;
         double ratio = report_ratio(report, seed);
         json_array_append_new(
-            seeds, json_pack("{ss ss sI so so so}", "name", seed->name, "copy", copy, "bits",
-                             (json_int_t)bits, "mean_dependence",
-                             real_or_null(seed->mean_dependence), "ratio", real_or_null(ratio),
-                             "flips", number_or_null(ratio > 0, model_flips(bits, ratio))));
+            seeds,
+            json_pack("{ss so ss sI so so so}", "name", seed->name, "accepted",
+                      seed->ending ? json_boolean(!verdict_rejects_seed(&report->verdict, seed))
+                                   : json_null(),
+                      "copy", copy, "bits", (json_int_t)bits, "mean_dependence",
+                      real_or_null(seed->mean_dependence), "ratio", real_or_null(ratio), "flips",
+                      number_or_null(ratio > 0, model_flips(bits, ratio))));
     }
     return seeds;
 }
@@ -250,13 +253,39 @@ static void add_sweep(json_t *document, const struct sweep *sweep)
     json_object_set_new(document, "analysed_share", share >= 0 ? json_real(share) : json_null());
 }
 
+json_t *report_verdict_json(const struct verdict *verdict)
+{
+    json_t *names = json_array(), *reasons = json_array(), *advice = json_array();
+    json_t *levels = json_array();
+    LIST_EACH (reason, &verdict->reasons) {
+        json_array_append_new(names, json_string(reason->name));
+        json_array_append_new(levels, json_string(level_names[reason->level]));
+        json_array_append_new(reasons, json_string(reason->text));
+        json_array_append_new(advice, json_string(reason->advice));
+    }
+    return json_pack("{sb ss ss so so so so ss?}", "effective", verdict->level == LEVEL_GOOD,
+                     "level", level_names[verdict->level], "headline",
+                     level_headlines[verdict->level], "reasons", reasons, "advice", advice, "names",
+                     names, "levels", levels, "output",
+                     verdict->level ? verdict->evidence.output : NULL);
+}
+
+static json_t *warnings_json(const struct words *warnings)
+{
+    json_t *texts = json_array();
+    LIST_EACH (warning, warnings)
+        json_array_append_new(texts, json_string(*warning));
+    return texts;
+}
+
 json_t *report_document(const struct report *report)
 {
     AUTO_FREE char *rng_seed = text_format("%ju", (uintmax_t)report->record.settings.rng_seed);
-    json_t *document = json_pack(
-        "{ss sI sf ss ss ss sI}", "command", report->command, "runs", (json_int_t)report->runs,
-        "seconds", in_milliseconds(report->seconds), "executor", report->executor, "strategy",
-        report->strategy, "rng_seed", rng_seed, "crashes", (json_int_t)report->crashes);
+    json_t *document =
+        json_pack("{so ss sI sf ss ss ss sI}", "verdict", report_verdict_json(&report->verdict),
+                  "command", report->command, "runs", (json_int_t)report->runs, "seconds",
+                  in_milliseconds(report->seconds), "executor", report->executor, "strategy",
+                  report->strategy, "rng_seed", rng_seed, "crashes", (json_int_t)report->crashes);
     const struct settings *settings = &report->record.settings;
     json_object_set_new(document, "package", printable_or_null(settings->package));
     json_object_set_new(document, "build_id", printable_or_null(settings->build_id));
@@ -271,6 +300,7 @@ json_t *report_document(const struct report *report)
     json_object_set_new(document, "stages", yields_json(&report->stages, false));
     json_object_set_new(document, "ratios", yields_json(&report->ratios, true));
     json_object_set_new(document, "fallbacks", fallbacks_json(&report->fallbacks));
+    json_object_set_new(document, "warnings", warnings_json(&report->record.warnings));
     add_timeline(document, report->longest);
     json_object_set_new(document, "harmless", harmless_json(&report->record));
     json_object_set_new(document, "missing_shards", shards_json(&report->missing_shards));

@@ -11,3 +11,4 @@ json_t *report_defect_json(const struct defect *defect);
 json_t *report_words_json(const struct words *words);
 /* Prints the document, and frees it. */
 void report_print_json(json_t *document, FILE *out);
+json_t *report_verdict_json(const struct verdict *verdict);

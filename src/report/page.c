@@ -4,12 +4,17 @@
 
 #include "base/limits.h"
 #include "report/json.h"
+#include "report/reach.h"
 #include "store/map_file.h"
 #include "store/store.h"
 
 /* report.html holds the maps of the first FEW_SEEDS analysed seeds, up to this size with their
  * bytes. */
 #define PAGE_MAP_BYTES (16 * MEGABYTE)
+
+/* It holds findings' inputs up to this size each, and this size in all. */
+#define PAGE_INPUT_BYTES MEGABYTE
+#define PAGE_INPUTS_BYTES (8 * MEGABYTE)
 
 #define EMBED(name, file)      \
     extern const char(name)[]; \
@@ -20,6 +25,7 @@ EMBED(page_style, "page.css");
 EMBED(page_script, "page.js");
 EMBED(page_plots, "plots.js");
 EMBED(page_hex, "hex.js");
+EMBED(page_findings, "findings.js");
 
 static json_t *base64(const struct buffer *bytes)
 {
@@ -73,9 +79,43 @@ static void write_page(json_t *data, struct buffer *out)
     buffer_printf(out, "%.*s%s%.*s", (int)(style - page_markup), page_markup, page_style,
                   (int)(slot - after_style), after_style);
     json_dump_callback(data, append_data, out, JSON_COMPACT | JSON_REAL_PRECISION(8));
-    buffer_printf(out, "%.*s%s%s%s%s", (int)(script - after_slot), after_slot, page_plots, page_hex,
-                  page_script, script + strlen("/*SCRIPT*/"));
+    buffer_printf(out, "%.*s%s%s%s%s%s", (int)(script - after_slot), after_slot, page_plots,
+                  page_hex, page_findings, page_script, script + strlen("/*SCRIPT*/"));
     json_decref(data);
+}
+
+static void add_input(json_t *inputs, const char *folder, const char *path, size_t *room)
+{
+    AUTO_BUFFER bytes = {0};
+    struct error absent;
+    if (json_object_get(inputs, path) || !*room ||
+        !store_read_file(folder, path, &bytes, &absent) ||
+        bytes.size > LESSER(*room, PAGE_INPUT_BYTES))
+        return;
+    *room -= bytes.size;
+    json_object_set_new(inputs, path, base64(&bytes));
+}
+
+/* By their paths in the folder. The defects' own have first call on the room. */
+static json_t *inputs_json(const struct report *report)
+{
+    json_t *inputs = json_object();
+    size_t room = PAGE_INPUTS_BYTES;
+    LIST_EACH (defect, &report->defects) {
+        AUTO_FREE char *path = defect_input(defect);
+        add_input(inputs, report->folder, path, &room);
+    }
+    LIST_EACH (entry, &report->record.entries) {
+        AUTO_FREE char *path = entry_path(entry, ENTRY_MINIMIZED);
+        if (entry->size <= LESSER(room, PAGE_INPUT_BYTES))
+            add_input(inputs, report->folder, path, &room);
+    }
+    return inputs;
+}
+
+void page_of_batch(json_t *rows, struct buffer *out)
+{
+    write_page(json_pack("{sO s[]}", "batch", rows, "maps"), out);
 }
 
 void page_of_report(const struct report *report, struct buffer *out)
@@ -93,8 +133,9 @@ void page_of_report(const struct report *report, struct buffer *out)
                         !store_read_seed(report->folder, seed, &bytes, &absent) ||
                         !add_map(maps, seed->name, seed->mean_dependence, &bytes, &map, &room);
     }
-    write_page(json_pack("{so so sI}", "report", report_document(report), "maps", maps,
-                         "maps_left_out", (json_int_t)left_out),
+    write_page(json_pack("{so so sI so so? si}", "report", report_document(report), "maps", maps,
+                         "maps_left_out", (json_int_t)left_out, "inputs", inputs_json(report),
+                         "reach", reach_load(report->folder), "listed_changes", MAX_LISTED_CHANGES),
                out);
 }
 

@@ -141,11 +141,13 @@ bool report_load(struct report *report, const char *folder, const struct known *
     add_late_symbols(&report->record);
     if (report->merged)
         list_shards(report);
+    verdict_reach(&report->verdict, report);
     return true;
 }
 
 void report_free(struct report *report)
 {
+    verdict_free(&report->verdict);
     defects_free(&report->defects);
     record_free(&report->record);
     free(report->sweep.points.items);

@@ -5,6 +5,7 @@
 
 #include "report/defects.h"
 #include "report/sweep.h"
+#include "report/verdict.h"
 #include "store/record.h"
 #include "strategy/strategy.h"
 
@@ -35,6 +36,7 @@ struct report {
     struct shard_list missing_shards, unfinished_shards;
     bool merged;
     struct sweep sweep;
+    struct verdict verdict;
 };
 
 #define AUTO_REPORT CLEANUP(report_free) struct report

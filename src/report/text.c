@@ -55,8 +55,9 @@ static void add_counts(struct buffer *out, const struct report *report)
         if (exhaustions)
             buffer_printf(out, "%zu exhaustion%s of memory", exhaustions, text_plural(exhaustions));
         buffer_printf(out, ".\n");
-    } else {
-        buffer_printf(out, "No bug found.\n");
+    } else if (report->verdict.level != LEVEL_NONE) {
+        buffer_printf(out, "No bug found.%s\n",
+                      report->verdict.level ? " That says little, as the test was weak." : "");
     }
 }
 
@@ -80,6 +81,28 @@ static void add_fallbacks(struct buffer *out, const struct report *report)
     LIST_EACH (fallback, &report->fallbacks)
         buffer_printf(out, "  %-18s %8" PRIu64 "  %s\n", fallback->name, fallback->count,
                       fallback->reason);
+}
+
+static bool is_fallback(const struct report *report, const char *warning)
+{
+    LIST_EACH (fallback, &report->fallbacks)
+        if (text_starts_with(warning, fallback->reason) &&
+            !warning[strlen(fallback->reason) + strspn(warning + strlen(fallback->reason), "\n")])
+            return true;
+    return false;
+}
+
+/* Those that the fallbacks have just shown in full are left out. */
+static void add_warnings(struct buffer *out, const struct report *report)
+{
+    size_t shown = 0;
+    LIST_EACH (warning, &report->record.warnings) {
+        if (is_fallback(report, *warning))
+            continue;
+        size_t length = strcspn(*warning, "\n");
+        buffer_printf(out, "%s  %.*s\n", shown++ ? "" : "\nWarnings:\n", (int)length, *warning);
+        describe_lines(out, *warning + length + ((*warning)[length] == '\n'));
+    }
 }
 
 static void add_details(struct buffer *out, const struct report *report, const struct entry *entry,
@@ -173,10 +196,10 @@ static void add_shards(struct buffer *out, const struct shard_list *shards, cons
 void report_text(const struct report *report, FILE *out)
 {
     AUTO_BUFFER text = {0};
+    verdict_describe(&report->verdict, &text);
     add_totals(&text, report);
     add_counts(&text, report);
     add_stages(&text, report);
-    add_fallbacks(&text, report);
     if (report->defects.count)
         buffer_printf(&text, "\nDefects, the worst first:\n");
     LIST_EACH (defect, &report->defects)
@@ -187,5 +210,7 @@ void report_text(const struct report *report, FILE *out)
     sweep_table(&report->sweep, &text);
     add_shards(&text, &report->missing_shards, "Missing");
     add_shards(&text, &report->unfinished_shards, "Unfinished");
+    add_fallbacks(&text, report);
+    add_warnings(&text, report);
     fputs(buffer_text(&text), out);
 }

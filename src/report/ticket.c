@@ -40,12 +40,9 @@ static void add_field(struct buffer *out, const char *label, const char *value)
 
 static void add_lines(struct buffer *out, const char *title, const char *lines)
 {
-    if (lines && *lines)
+    if (lines && *lines) {
         buffer_printf(out, "\n%s:\n", title);
-    while (lines && *lines) {
-        size_t length = strcspn(lines, "\n");
-        buffer_printf(out, "    %.*s\n", (int)length, lines);
-        lines += length + (lines[length] == '\n');
+        describe_lines(out, lines);
     }
 }
 

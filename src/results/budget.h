@@ -13,7 +13,7 @@
 struct budget {
     bool exact;          /* it counts runs: each gets the full limit, and every find is confirmed */
     atomic_bool closing; /* the time is up: start no more runs */
-    double soft_end;     /* when all but the defects' inputs must be left as they are */
-    double hard_end;     /* when `stop` is set, whatever the workers are doing */
-    atomic_bool stop;    /* cancels the runs in progress */
+    _Atomic double soft_end; /* when all but the defects' inputs must be left as they are */
+    _Atomic double hard_end; /* when `stop` is set, whatever the workers are doing */
+    atomic_bool stop;        /* cancels the runs in progress */
 };

@@ -12,6 +12,8 @@ struct progress {
     size_t defects;
 };
 
+struct coverage;
+
 /* The first two are called from any worker. */
 struct listener {
     /* Writes the text of an entry's report.txt. */
@@ -21,5 +23,7 @@ struct listener {
     void (*announce)(void *context, const struct entry *entry, bool joins_defect);
     /* Called a few times a second, and with NULL at the end. */
     void (*progress)(void *context, const struct progress *progress);
+    /* Called when fuzzing has ended, if there is coverage. */
+    void (*covered)(void *context, const struct coverage *coverage);
     void *context;
 };

@@ -20,6 +20,7 @@ static void resume_part(struct stats *stats, struct crash_table *crashes, const 
     stats->part.runs = stored->runs;
     stats->noted.covered = stats->part.covered = stored->covered;
     stats->progress.last_find = stored->seconds;
+    evidence_add(&stats->part.evidence, &stored->evidence);
     stats->origin -= stored->seconds;
     LIST_EACH (range, &stored->done)
         ranges_add(&stats->part.done, *range);
@@ -74,6 +75,10 @@ void stats_settle(struct stats *stats, struct work *work)
     ranges_add(&stats->part.done, work->done);
     stats->part.runs += work->done.end - work->done.first;
     work->done.first = work->done.end;
+    stats->part.evidence.zero_exits += work->evidence.zero_exits;
+    stats->part.evidence.new_blocks += work->evidence.new_blocks;
+    stats->part.evidence.accepted_finds += work->evidence.accepted_finds;
+    work->evidence = (struct evidence){0};
     if (work->file) {
         struct judged_file *file = LIST_APPEND(&stats->judged);
         *file = *work->file;
@@ -93,11 +98,32 @@ void stats_note_coverage(struct stats *stats, uint64_t covered)
 {
     HOLDING(&stats->lock);
     double seconds = clock_now() - stats->origin;
-    if (covered > stats->part.covered)
-        stats->progress.last_find = seconds;
-    if (covered > stats->noted.covered && seconds > stats->noted.seconds * TIMELINE_GROWTH)
-        *LIST_APPEND(&stats->part.timeline) = stats->noted = (struct moment){seconds, covered};
-    stats->progress.covered = stats->part.covered = GREATER(stats->part.covered, covered);
+    if (covered <= stats->part.covered)
+        return;
+    stats->progress.last_find = seconds;
+    stats->progress.covered = stats->part.covered = stats->noted.covered = covered;
+    /* A rise that comes soon after the last one is counted with that. */
+    if (seconds > stats->noted.seconds * TIMELINE_GROWTH)
+        stats->noted.seconds = seconds;
+    else if (stats->part.timeline.count)
+        stats->part.timeline.count--;
+    *LIST_APPEND(&stats->part.timeline) = stats->noted;
+}
+
+void stats_note_probe(struct stats *stats, const struct evidence *probed)
+{
+    HOLDING(&stats->lock);
+    struct evidence sum = {0};
+    evidence_add(&sum, probed);
+    evidence_add(&sum, &stats->part.evidence);
+    evidence_free(&stats->part.evidence);
+    stats->part.evidence = sum;
+}
+
+void stats_end_time(struct stats *stats)
+{
+    HOLDING(&stats->lock);
+    stats->progress.time_budget = clock_now() - stats->origin;
 }
 
 struct progress stats_progress(struct stats *stats)
@@ -139,6 +165,10 @@ void stats_write(struct stats *stats, struct database *database)
     part_write(part, database);
     fallbacks_free(&part->fallbacks);
     part->timeline.count = stats->changed.count = 0;
+    AUTO_WORDS warnings = {0};
+    log_take_warnings(&warnings);
+    LIST_EACH (warning, &warnings)
+        warning_write(*warning, database);
     LIST_EACH (file, &stats->judged) {
         judged_file_write(file, database);
         free(file->name);

@@ -10,6 +10,7 @@ struct work {
     struct range done;
     const struct judged_file *file; /* in triage, in place of `done` */
     LIST(struct crash_record *) hits;
+    struct evidence evidence; /* only its counts of mutants */
 };
 
 /* Ready for stats_turn_to when zeroed. */
@@ -37,7 +38,11 @@ void stats_settle(struct stats *stats, struct work *work);
 void stats_note_finding(struct stats *stats, enum finding_class class);
 /* A resumed campaign takes a while to see again all that it had, so the count never falls. */
 void stats_note_coverage(struct stats *stats, uint64_t covered);
+/* Puts what the start-up check has found in place of what an earlier one did. */
+void stats_note_probe(struct stats *stats, const struct evidence *probed);
+/* Ends the budget of time now. */
+void stats_end_time(struct stats *stats);
 struct progress stats_progress(struct stats *stats);
 bool stats_finished(struct stats *stats);
-/* Adds all that is settled, and the fallbacks logged since last time, to the open transaction. */
+/* Adds all that is settled, and what was logged since last time, to the open transaction. */
 void stats_write(struct stats *stats, struct database *database);

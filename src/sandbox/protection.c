@@ -1,5 +1,6 @@
 #include "sandbox/protection.h"
 
+#include "base/log.h"
 #include "launcher/protocol.h"
 #include "sandbox/sandbox.h"
 
@@ -23,17 +24,21 @@ void protection_warn(void)
     unsigned granted = find_granted();
     bool namespaces = granted & LAUNCHER_HAS_NAMESPACES, landlock = granted & LAUNCHER_HAS_LANDLOCK;
     if (!namespaces && !landlock)
-        notice("warning: neither user namespaces nor Landlock are available, so the program can "
-               "write wherever you can.\nFuzz as a user that owns nothing of value, or in a "
-               "container.");
+        log_warning(
+            "warning: neither user namespaces nor Landlock are available, so the program can "
+            "write wherever you can.\nFuzz as a user that owns nothing of value, or in a "
+            "container.");
     else if (!namespaces)
-        notice("warning: user namespaces are not available. Writes are still confined, but the "
-               "program can change the modes and dates of your files.");
+        log_warning(
+            "warning: user namespaces are not available. Writes are still confined, but the "
+            "program can change the modes and dates of your files.");
     else if (!landlock)
-        notice("warning: Landlock is not available. Files are still read-only to the program, but "
-               "it can write to devices and pipes that you can.");
+        log_warning(
+            "warning: Landlock is not available. Files are still read-only to the program, but "
+            "it can write to devices and pipes that you can.");
     if (!(granted & LAUNCHER_HAS_SECCOMP))
-        notice("warning: seccomp is not available, so the program can signal your other processes "
-               "and open %s.",
-               namespaces ? "local sockets" : "network connections");
+        log_warning(
+            "warning: seccomp is not available, so the program can signal your other processes "
+            "and open %s.",
+            namespaces ? "local sockets" : "network connections");
 }

@@ -47,9 +47,9 @@ static bool merge_seed(struct store *store, const char *source, const struct see
 {
     AUTO_ROWS better = database_query(&store->database,
                                       "SELECT 1 FROM seeds WHERE digest = ? AND "
-                                      "(analysis, mean_dependence, name) >= (?, ?, ?)",
-                                      "tift", seed->digest, (uint64_t)seed->analysis,
-                                      seed->mean_dependence, seed->name);
+                                      "(analysis, mean_dependence, ending, name) >= (?, ?, ?, ?)",
+                                      "tifit", seed->digest, (uint64_t)seed->analysis,
+                                      seed->mean_dependence, seed->ending, seed->name);
     if (!rows_next(&better))
         seed_record_write(seed, &store->database);
     AUTO_BUFFER content = {0};
@@ -131,6 +131,8 @@ static bool merge_one(struct store *store, const char *source, struct error *err
         merge_part(&store->database, part);
     LIST_EACH (file, &record.files)
         judged_file_write(file, &store->database);
+    LIST_EACH (warning, &record.warnings)
+        warning_write(*warning, &store->database);
     return merge_inputs(store, source, CORPUS_FOLDER, error) &&
            merge_inputs(store, source, MAPS_FOLDER, error);
 }

@@ -7,11 +7,13 @@
 #include "base/limits.h"
 #include "store/columns.h"
 
+#define MOST_WARNINGS 100
+
 static void read_seeds(struct record *record, struct database *database)
 {
     AUTO_ROWS rows = database_query(database,
                                     "SELECT digest, extension, name, size, analysis, "
-                                    "mean_dependence FROM seeds ORDER BY digest",
+                                    "mean_dependence, ending FROM seeds ORDER BY digest",
                                     "");
     while (rows_next(&rows)) {
         struct seed_record *seed = LIST_APPEND(&record->seeds);
@@ -21,6 +23,7 @@ static void read_seeds(struct record *record, struct database *database)
         seed->size = columns_up_to(&rows, MAX_SEED_SIZE);
         seed->analysis = (enum seed_analysis)columns_up_to(&rows, SEED_ANALYSED);
         seed->mean_dependence = rows_amount(&rows);
+        seed->ending = columns_up_to(&rows, UINT8_MAX + 1);
         if (!seed->size)
             database_reject(database);
     }
@@ -111,6 +114,7 @@ static void read_parts(struct record *record, struct database *database)
         read_yields(part, database);
         read_timeline(part, database);
         read_fallbacks(part, database);
+        evidence_read(&part->evidence, part->key, database);
         if (part->ratio > 1)
             database_reject(database);
         read_hits(record, part, database);
@@ -150,6 +154,16 @@ static void read_arms(struct record *record, struct database *database)
     }
 }
 
+static void read_warnings(struct record *record, struct database *database)
+{
+    AUTO_ROWS rows = database_query(database, "SELECT text FROM warnings", "");
+    while (rows_next(&rows)) {
+        AUTO_FREE char *text = columns_lines(&rows);
+        if (text)
+            words_add(&record->warnings, text);
+    }
+}
+
 void record_read(struct record *record, struct database *database)
 {
     settings_read(&record->settings, database);
@@ -158,6 +172,7 @@ void record_read(struct record *record, struct database *database)
     read_parts(record, database);
     read_files(record, database);
     read_arms(record, database);
+    read_warnings(record, database);
     if (!record->settings.command.count && (record->entries.count || record->parts.count))
         database_reject(database);
 }
@@ -212,6 +227,7 @@ void record_free(struct record *record)
     free(record->entries.items);
     free(record->files.items);
     free(record->arms.items);
+    words_free(&record->warnings);
     *record = (struct record){0};
 }
 
@@ -222,9 +238,9 @@ char *seed_record_path(const struct seed_record *seed)
 
 void seed_record_write(const struct seed_record *seed, struct database *database)
 {
-    database_run(database, "REPLACE INTO seeds VALUES (?, ?, ?, ?, ?, ?)", "tttiif", seed->digest,
-                 seed->extension, seed->name, seed->size, (uint64_t)seed->analysis,
-                 seed->mean_dependence);
+    database_run(database, "REPLACE INTO seeds VALUES (?, ?, ?, ?, ?, ?, ?)", "tttiifi",
+                 seed->digest, seed->extension, seed->name, seed->size, (uint64_t)seed->analysis,
+                 seed->mean_dependence, seed->ending);
 }
 
 void part_write(const struct part *part, struct database *database)
@@ -235,6 +251,7 @@ void part_write(const struct part *part, struct database *database)
                  "ttiiifitfii", part->key, part->family, part->shard, part->shards, part->runs,
                  part->seconds, (uint64_t)part->finished, buffer_text(&done), part->ratio,
                  (uint64_t)part->analysed, part->covered);
+    evidence_write(&part->evidence, part->key, database);
     LIST_EACH (moment, &part->timeline)
         database_run(database, "REPLACE INTO timeline VALUES (?, ?, ?)", "tfi", part->key,
                      moment->seconds, moment->covered);
@@ -257,6 +274,7 @@ void part_free(struct part *part)
     free(part->yields.items);
     free(part->timeline.items);
     fallbacks_free(&part->fallbacks);
+    evidence_free(&part->evidence);
     *part = (struct part){0};
 }
 
@@ -281,4 +299,12 @@ void judged_file_write(const struct judged_file *file, struct database *database
 {
     database_run(database, "REPLACE INTO files VALUES (?, ?, ?)", "tti", file->digest, file->name,
                  (uint64_t)file->harmless);
+}
+
+void warning_write(const char *text, struct database *database)
+{
+    database_run(
+        database,
+        "INSERT OR IGNORE INTO warnings SELECT ? WHERE (SELECT count(*) FROM warnings) < ?", "ti",
+        text, (uint64_t)MOST_WARNINGS);
 }

@@ -3,6 +3,7 @@
 
 #include "base/log.h"
 #include "store/entry.h"
+#include "store/evidence.h"
 #include "store/ranges.h"
 #include "store/settings.h"
 
@@ -20,6 +21,7 @@ struct seed_record {
     uint64_t size;
     enum seed_analysis analysis;
     double mean_dependence;
+    uint64_t ending; /* one more than the program's exit status on it, or 0 if that is unknown */
 };
 
 struct hit_count {
@@ -55,6 +57,7 @@ struct part {
     LIST(struct stage_stats) yields;
     LIST(struct moment) timeline;
     struct fallbacks fallbacks;
+    struct evidence evidence;
     /* A sweep has a part for each ratio, besides its own. */
     double ratio;
     bool analysed;
@@ -80,6 +83,7 @@ struct record {
     LIST(struct entry) entries; /* by id */
     LIST(struct judged_file) files;
     LIST(struct arm_record) arms; /* by seed */
+    struct words warnings;        /* each may have several lines */
 };
 
 #define AUTO_RECORD CLEANUP(record_free) struct record
@@ -102,3 +106,5 @@ void part_free(struct part *part);
 void stage_stats_add(const struct stage_stats *yield, const char *part, struct database *database);
 void arm_record_write(const struct arm_record *arm, struct database *database);
 void judged_file_write(const struct judged_file *file, struct database *database);
+/* One that is there already, or that comes after very many, is left out. */
+void warning_write(const char *text, struct database *database);

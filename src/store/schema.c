@@ -37,6 +37,13 @@ static const char *const migrations[] = {
 
     "CREATE TABLE fallbacks (part TEXT, name TEXT, count INTEGER, reason TEXT,"
     " PRIMARY KEY (part, name)) WITHOUT ROWID;"
+    "CREATE TABLE evidence (part TEXT PRIMARY KEY, is_probed INTEGER, seed_status INTEGER,"
+    " junk_status INTEGER, same_message INTEGER, seed_blocks INTEGER, own_blocks INTEGER,"
+    " flips INTEGER, rejected_flips INTEGER, is_harness INTEGER, zero_exits INTEGER,"
+    " new_blocks INTEGER, accepted_finds INTEGER, output TEXT, packing TEXT, checkers TEXT)"
+    " WITHOUT ROWID;"
+    "CREATE TABLE warnings (text TEXT PRIMARY KEY) WITHOUT ROWID;"
+    "ALTER TABLE seeds ADD ending INTEGER DEFAULT 0;"
     "ALTER TABLE findings ADD checker TEXT;"
     "ALTER TABLE findings ADD checked_with TEXT;"
     "ALTER TABLE findings ADD report TEXT;"

@@ -17,9 +17,10 @@ struct seed {
     struct seed_record record;
     struct buffer bytes;
     _Atomic enum seed_state state;
-    bool checked; /* by the start-up check */
-    bool crashed; /* in that check; a worker has yet to save the crash */
-    double cost;  /* of one run on the campaign's executor; set before it becomes good */
+    bool checked;          /* by the start-up check */
+    bool crashed;          /* in that check; a worker has yet to save the crash */
+    bool is_ending_stored; /* guarded like the store */
+    double cost;           /* of one run on the campaign's executor; set before it becomes good */
 };
 
 /* By extension and digest, so that the order owes nothing to names or to the order given. */

@@ -234,3 +234,58 @@ void source_name_frames(struct frames *frames, struct table *images, struct tabl
         }
     }
 }
+
+void source_each_function(struct table *sources, const struct image *image, source_taker *take,
+                          void *context)
+{
+    Dwfl_Module *module = module_of(sources, image);
+    for (int i = module ? dwfl_module_getsymtab(module) : 0; i-- > 0;) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *raw = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+        AUTO_FREE char *name =
+            raw && GELF_ST_TYPE(symbol.st_info) == STT_FUNC ? readable_name(raw) : NULL;
+        if (name)
+            take(context, address, name, 0);
+    }
+}
+
+static void take_lines(Dwarf_Die *unit, Dwarf_Addr bias, source_taker *take, void *context)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Lines *lines;
+    size_t count;
+    if (dwarf_getsrclines(unit, &lines, &count))
+        return;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    const char *last = NULL;
+    AUTO_BUFFER path = {0};
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(lines, i);
+        const char *file = dwarf_linesrc(row, NULL, NULL);
+        Dwarf_Addr address;
+        int line;
+        bool is_end;
+        if (!file || dwarf_lineaddr(row, &address) || dwarf_lineno(row, &line) || line <= 0 ||
+            dwarf_lineendsequence(row, &is_end) || is_end)
+            continue;
+        if (file != last) {
+            AUTO_FREE char *whole = *file == '/' || !folder || text_starts_with(file, folder)
+                                        ? text_copy(file)
+                                        : text_format("%s/%s", folder, file);
+            buffer_resize(&path, 0);
+            text_escape(&path, whole, strlen(whole));
+            last = file;
+        }
+        take(context, address + bias, buffer_text(&path), (unsigned)line);
+    }
+}
+
+void source_each_line(struct table *sources, const struct image *image, source_taker *take,
+                      void *context)
+{
+    Dwfl_Module *module = module_of(sources, image);
+    Dwarf_Addr bias;
+    for (Dwarf_Die *unit = NULL; module && (unit = dwfl_module_nextcu(module, unit, &bias));)
+        take_lines(unit, bias, take, context);
+}

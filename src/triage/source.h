@@ -9,6 +9,14 @@
 void source_add_frames(struct frames *frames, struct table *sources, const struct step *step);
 /* Fills in the names and lines that frames lack, if their files are unchanged and now have them. */
 void source_name_frames(struct frames *frames, struct table *images, struct table *sources);
+/* These call `take` for each function that has a name, and for each row of the table of lines. The
+ * text is printable, and holds until `take` returns. A file's path is from the root, if the debug
+ * information says where it was compiled. */
+typedef void source_taker(void *context, uint64_t address, const char *text, unsigned line);
+void source_each_function(struct table *sources, const struct image *image, source_taker *take,
+                          void *context);
+void source_each_line(struct table *sources, const struct image *image, source_taker *take,
+                      void *context);
 /* Lets the frames that follow come from a debuginfod server, as $DEBUGINFOD_URLS names it. Call it
  * before any thread starts. */
 void source_allow_downloads(void);

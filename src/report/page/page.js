@@ -2,6 +2,7 @@
 
 const byId = id => document.getElementById(id);
 const count = number => number.toLocaleString("en");
+const percent = share => `${Math.round(100 * share) || 0}%`;
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 function element(tag, properties, ...children) {
@@ -16,20 +17,40 @@ function fillTable(table, titles, rows) {
   return table;
 }
 
+function showVerdict({level, headline, reasons, advice, levels, output}) {
+  if (!reasons.length) return;
+  byId("verdict").hidden = false;
+  byId("verdict").className = level;
+  byId("headline").textContent = headline;
+  reasons.forEach((reason, at) => (levels[at] === "good" ? byId("evidence").lastElementChild : byId("grave"))
+    .append(element("li", {}, `${reason} `, element("span", {className: "note"}, advice[at]))));
+  if (output) byId("grave").after(element("pre", {}, output));
+  byId("evidence").hidden = !levels.includes("good");
+}
+
+function fillTotals(totals) {
+  for (const [name, value] of Object.entries(totals))
+    if (value) byId("totals").append(element("div", {}, element("dt", {}, name), element("dd", {}, value)));
+}
+
 function showTotals(report) {
+  const open = report.defects.filter(defect => defect.state !== "fixed" && !defect.known);
   byId("command").textContent = report.command;
-  document.title = `symfuzz: ${plural(report.bugs.length, "bug")} in ${report.command}`;
-  const totals = {
-    bugs: count(report.bugs.length), "crash sites": count(report.sites.length),
+  document.title = `symfuzz: ${plural(open.length, "defect")} in ${report.command}`;
+  fillTotals({
+    "defects to fix": count(open.length), hangs: report.hangs.length && count(report.hangs.length),
+    bugs: report.bugs.length && count(report.bugs.length),
     runs: count(report.runs), seconds: count(Math.round(report.seconds)),
     coverage: report.coverage && count(report.coverage),
     strategy: report.strategy, executor: report.executor,
-  };
-  for (const [name, value] of Object.entries(totals))
-    if (value) byId("totals").append(element("div", {}, element("dt", {}, name), element("dd", {}, value)));
+  });
+  if (open.length)
+    byId("first").append("Fix first: ", element("a", {href: `#defect-${open[0].id}`}, open[0].title), `, as ${open[0].reason}.`);
   for (const state of ["missing", "unfinished"])
     if (report[`${state}_shards`].length)
       warn(`These shards are ${state}: ${report[`${state}_shards`].slice(0, 200).join(", ")}.`);
+  byId("notices").lastElementChild.append(...report.warnings.map(warning => element("li", {}, warning)));
+  byId("notices").hidden = !report.warnings.length;
 }
 
 function warn(text) {
@@ -37,88 +58,43 @@ function warn(text) {
   byId("warnings").append(text + " ");
 }
 
-function frameText(frame) {
-  const name = frame.function || `${frame.module}+0x${hex(frame.offset, 1)}`;
-  return frame.file ? `${name} (${frame.file.split("/").pop()}:${frame.line})` : name;
+function showReach({modules, unreached}) {
+  byId("reach").hidden = false;
+  fillTable(byId("modules"), ["module", "reached", "blocks", "share"], modules.map(module =>
+    [module.name, count(module.reached), count(module.blocks), percent(module.reached / module.blocks)]));
+  byId("unreached-title").hidden = !unreached.length;
+  if (unreached.length)
+    fillTable(byId("unreached"), ["blocks", "from", "behind the branch in"],
+      unreached.map(({blocks, start, guard}) => [count(blocks), start.text, guard.text]));
 }
 
-function commandBox(command) {
-  const text = element("pre", {}, command), button = element("button", {}, "Copy");
-  button.addEventListener("click", async () => {
-    getSelection().selectAllChildren(text);
-    try {
-      await navigator.clipboard.writeText(command);
-      button.textContent = "Copied";
-    } catch {
-      button.textContent = "Selected";
-    }
+// Seconds are each worker's own, so they are given as shares.
+function showStages({stages, runs, bugs}) {
+  const sum = key => stages.reduce((total, stage) => total + stage[key], 0);
+  const rows = stages.map(stage =>
+    [stage.name, count(stage.runs), percent(stage.seconds / sum("seconds")), count(stage.inputs), count(stage.bugs)]);
+  if (runs !== sum("runs") || bugs.length !== sum("bugs"))
+    rows.push(["other", count(runs - sum("runs")), "", "", count(bugs.length - sum("bugs"))]);
+  rows.push(["total", count(runs), "", count(sum("inputs")), count(bugs.length)]);
+  fillTable(byId("stages"), ["stage", "runs", "time", "new inputs", "bugs"], rows);
+  byId("progress").hidden = false;
+}
+
+function showBatch(rows) {
+  const level = row => row.failure ? "failed" : row.verdict.level;
+  const why = row => row.failure ?? (row.verdict.effective ? "" : `${row.verdict.reasons[0]} ${row.verdict.advice[0]}`);
+  const total = rows.reduce((sum, row) => sum + row.defects, 0);
+  document.title = `symfuzz: ${plural(total, "defect")} in ${plural(rows.length, "program")}`;
+  fillTotals({
+    "defects to fix": count(total), programs: count(rows.length),
+    "tested effectively": count(rows.filter(row => level(row) === "good").length),
   });
-  return element("div", {className: "command"}, text, button);
-}
-
-function changesTable(finding) {
-  const byte = value => `${hex(value, 2)} ${value > 32 && value < 127 ? String.fromCharCode(value) : "·"}`;
-  return fillTable(element("table", {className: "bytes"}), ["offset", "seed", "input"],
-    finding.changes.map(({offset, from, to}) => [`0x${hex(offset, 1)}`, byte(from), byte(to)]));
-}
-
-function findingBody(finding) {
-  const part = (title, content) => content ? [element("h4", {}, title), content] : [];
-  const text = lines => lines && element("pre", {}, lines);
-  const stack = finding.frames.map((frame, depth) =>
-    `#${depth} ${frame.module}+0x${hex(frame.offset, 1)}` +
-    (frame.function ? ` in ${frame.function}` : "") + (frame.file ? ` at ${frame.file}:${frame.line}` : ""));
-  const size = finding.flipped_bits === null
-    ? `is ${plural(finding.size, "byte")} long` : `is ${plural(finding.flipped_bits, "bit")} from`;
-  return element("div", {},
-    element("p", {className: "note"},
-      `Reproduced in ${finding.reproduced.crashes} of ${finding.reproduced.tries} fresh runs. The input ${size}` +
-      `${finding.flipped_bits === null ? ", and was made from" : ""} ${finding.source}.`),
-    ...part("To reproduce, in the campaign folder", commandBox(finding.reproduce)),
-    ...part(finding.signal || "Detail", text([finding.detail, finding.instruction].filter(Boolean).join("\n"))),
-    ...part("Stack", text(stack.join("\n"))),
-    ...part("Changed bytes", finding.changes.length && changesTable(finding)),
-    ...part("The program's last output", text(finding.output)));
-}
-
-// The body is made on first opening, which keeps a thousand bugs quick.
-function findingBox(finding) {
-  const box = element("details", {id: `bug-${finding.id}`}, element("summary", {},
-    element("strong", {}, finding.kind),
-    element("span", {}, finding.frames.slice(0, 2).map(frameText).join(" ‹ ") || finding.site),
-    element("code", {className: "note"}, finding.id),
-    element("span", {className: "note"}, plural(finding.hits, "hit") + (finding.known ? ", known" : ""))));
-  box.addEventListener("toggle", () => box.append(findingBody(finding)), {once: true});
-  box.dataset.words = [finding.kind, finding.id, finding.site, ...finding.frames.map(frameText)].join(" ").toLowerCase();
-  return box;
-}
-
-function filterBugs() {
-  const words = byId("filter").value.toLowerCase().split(/\s+/);
-  let shown = 0;
-  for (const site of byId("bugs").children) {
-    const before = shown;
-    for (const box of site.querySelectorAll("details")) {
-      box.hidden = !words.every(word => box.dataset.words.includes(word));
-      shown += !box.hidden;
-    }
-    site.hidden = shown === before;
-  }
-  byId("nothing").textContent = shown ? "" : byId("bugs").children.length ? "No bug matches." : "No bug was found.";
-}
-
-function showFindings(report) {
-  const bugs = new Map(report.bugs.map(bug => [bug.id, bug]));
-  for (const {site, bugs: ids} of report.sites)
-    byId("bugs").append(element("div", {},
-      ids.length > 1 ? element("h3", {}, `${ids.length} ways to one site, ${site}`) : null,
-      ...ids.map(id => findingBox(bugs.get(id)))));
-  const others = [...report.hangs, ...report.out_of_memory];
-  byId("others").append(...others.map(findingBox));
-  byId("others-title").hidden = !others.length;
-  byId("filter").addEventListener("input", filterBugs);
-  filterBugs();
-  byId("findings").hidden = false;
+  byId("batch").hidden = false;
+  fillTable(byId("batch").firstElementChild, ["program", "verdict", "defects", "coverage", "runs", ""], rows.map(row => [
+    row.verdict ? element("a", {href: `./${encodeURIComponent(row.name)}/report.html`}, row.name) : row.name,
+    element("span", {className: level(row)}, level(row)), count(row.defects),
+    count(row.coverage) + (row.reached_share ? ` (${percent(row.reached_share)})` : ""), count(row.runs),
+    element("span", {className: "note"}, why(row))]));
 }
 
 function showProgress(report) {
@@ -138,9 +114,7 @@ function showProgress(report) {
       report.ratios.filter(rung => rung.seconds).sort((a, b) => a.ratio - b.ratio)
         .map(rung => [rung.ratio, (rung.inputs + rung.bugs) / rung.seconds]), {mark});
   }
-  if (report.stages.length)
-    fillTable(byId("stages"), ["stage", "runs", "seconds", "new inputs", "bugs"], report.stages.map(stage =>
-      [stage.name, count(stage.runs), stage.seconds.toFixed(1), count(stage.inputs), count(stage.bugs)]));
+  if (report.stages.length) showStages(report);
 }
 
 function showMaps(maps) {
@@ -155,8 +129,10 @@ function showMaps(maps) {
   };
   chooser.addEventListener("change", show);
   byId("offset").addEventListener("change", ({target}) => {
-    if (!Number.isInteger(Number(target.value))) return;
-    view.choose(Number(target.value));
+    const digits = target.value.trim().match(/^(?:0x)?([0-9a-f]+)$/i)?.[1];
+    target.setCustomValidity(digits ? "" : "Write it as the view does: 40, or 0x40.");
+    if (!target.reportValidity()) return;
+    view.choose(parseInt(digits, 16));
     view.box.focus();
   });
   show();
@@ -164,9 +140,15 @@ function showMaps(maps) {
 
 const data = JSON.parse(byId("data").textContent);
 if (data.report) {
+  showVerdict(data.report.verdict);
   showTotals(data.report);
   showFindings(data.report);
   showProgress(data.report);
 }
+if (data.batch) showBatch(data.batch);
+if (data.reach) showReach(data.reach);
 if (data.maps.length) showMaps(data.maps);
 if (data.maps_left_out) warn(`The maps of ${plural(data.maps_left_out, "seed")} are too large for this page.`);
+for (const section of document.querySelectorAll("section[data-title]:not([hidden])"))
+  byId("contents").append(element("a", {href: `#${section.id}`}, section.dataset.title));
+if (data.report) reveal(data.report);

@@ -12,13 +12,18 @@
 #define TAINT_SHARE_WHEN_STUCK 0.4
 #define TAINT_RUNS 2000
 #define TAINT_SHARE_OF_RUNS 0.7
+/* A program that makes fewer runs than this in that time is slow, and one analysis of it would
+ * take far more than the share. So that waits for these runs, or for this long. */
+#define TAINT_LEAST_RUNS 200
+#define TAINT_LONGEST_WAIT 60.0
 
 static bool is_due(struct guided *guided, const struct guided_worker *worker, double elapsed,
                    double now)
 {
     const struct budget *budget = guided->setup.budget;
     if (!guided_uses(guided, PART_ANALYSIS) || analyses_are_hopeless(guided->setup.analyses) ||
-        budget->closing || (worker->runs_since_taint < TAINT_RUNS && elapsed < 1))
+        budget->closing || (worker->runs_since_taint < TAINT_RUNS && elapsed < 1) ||
+        (worker->runs_since_taint < TAINT_LEAST_RUNS && elapsed < TAINT_LONGEST_WAIT))
         return false;
     HOLDING(&guided->lock);
     if (guided->queue.corpus.hinted.count)

@@ -1,0 +1,1 @@
+symfuzz_library(batch USES report campaign base)

@@ -1,0 +1,226 @@
+#include "report/reach.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "coverage/frontier.h"
+#include "report/describe.h"
+#include "store/store.h"
+#include "triage/source.h"
+
+enum {
+    LISTED_PARTS = 20,
+    SHOWN_FUNCTIONS = 40
+};
+
+struct namer {
+    struct table images, sources;
+};
+
+struct part_behind {
+    const struct covered_module *module;
+    struct guard guard;
+};
+
+struct tally {
+    uint64_t start;
+    size_t reached, total;
+};
+
+static void keep_name(void *names, uint64_t address, const char *name, unsigned line)
+{
+    (void)line;
+    if (!table_find(names, address))
+        table_keep(names, address, text_copy(name));
+}
+
+static int most_unreached_first(const void *left, const void *right)
+{
+    const struct tally *a = left, *b = right;
+    if (a->total - a->reached != b->total - b->reached)
+        return a->total - a->reached > b->total - b->reached ? -1 : 1;
+    return a->start < b->start ? -1 : 1;
+}
+
+static json_t *functions_json(struct namer *namer, const struct covered_module *module,
+                              struct tally *tallies)
+{
+    size_t count = module->binary.functions.extents.count;
+    struct table names = {0};
+    source_each_function(&namer->sources, image_get(&namer->images, module->path), keep_name,
+                         &names);
+    qsort(tallies, count, sizeof *tallies, most_unreached_first);
+    json_t *functions = json_array();
+    for (const struct tally *tally = tallies; tally < tallies + count; tally++)
+        if (tally->total)
+            json_array_append_new(functions, json_pack("{ss? sI sI sI}", "name",
+                                                       table_find(&names, tally->start), "offset",
+                                                       (json_int_t)tally->start, "reached",
+                                                       (json_int_t)tally->reached, "blocks",
+                                                       (json_int_t)tally->total));
+    table_release(&names, free);
+    return functions;
+}
+
+static json_t *module_json(struct namer *namer, const struct covered_module *module,
+                           bool with_functions)
+{
+    const struct functions *functions = &module->binary.functions;
+    AUTO_FREE struct tally *tallies = memory_zeroed(functions->extents.count + 1, sizeof *tallies);
+    struct tally whole = {0};
+    LIST_EACH (block, &module->blocks) {
+        const struct extent *function = functions_find(functions, block->address);
+        if (block->target || !function)
+            continue;
+        struct tally *tally = &tallies[function - functions->extents.items];
+        bool is_reached = module->seen[block - module->blocks.items];
+        *tally = (struct tally){function->start, tally->reached + is_reached, tally->total + 1};
+        whole = (struct tally){0, whole.reached + is_reached, whole.total + 1};
+    }
+    AUTO_FREE char *path = text_printable(module->path);
+    json_t *object =
+        json_pack("{ss ss sI sI}", "name", file_base_name(path), "path", path, "reached",
+                  (json_int_t)whole.reached, "blocks", (json_int_t)whole.total);
+    if (with_functions)
+        json_object_set_new(object, "functions", functions_json(namer, module, tallies));
+    return object;
+}
+
+static json_t *place_json(struct namer *namer, const struct covered_module *module,
+                          uint64_t address)
+{
+    const struct extent *function = functions_find(&module->binary.functions, address);
+    struct step step = {image_get(&namer->images, module->path), address,
+                        function ? function->start : address, .exact = true};
+    CLEANUP(frames_free) struct frames frames = {0};
+    source_add_frames(&frames, &namer->sources, &step);
+    const struct frame *frame = frames.items;
+    while (frame + 1 < frames.items + frames.count && frame_is_from_system_header(frame))
+        frame++;
+    AUTO_BUFFER text = {0};
+    describe_frame(&text, frame);
+    return json_pack("{ss sI ss? ss? so}", "text", buffer_text(&text), "offset",
+                     (json_int_t)address, "function", frame->function, "file", frame->file, "line",
+                     frame->line ? json_integer(frame->line) : json_null());
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct guard *a = &((const struct part_behind *)left)->guard;
+    const struct guard *b = &((const struct part_behind *)right)->guard;
+    if (a->blocks != b->blocks)
+        return a->blocks > b->blocks ? -1 : 1;
+    return (a->target > b->target) - (a->target < b->target);
+}
+
+static json_t *unreached_json(struct namer *namer, const struct coverage *coverage)
+{
+    LIST(struct part_behind) parts = {0};
+    LIST_EACH (module, &coverage->modules) {
+        struct guards guards = {0};
+        frontier_find(&guards, *module);
+        LIST_EACH (guard, &guards)
+            if (guard->blocks)
+                *LIST_APPEND(&parts) = (struct part_behind){*module, *guard};
+        free(guards.items);
+    }
+    json_t *list = json_array();
+    if (!parts.items)
+        return list;
+    qsort(parts.items, parts.count, sizeof *parts.items, largest_first);
+    parts.count = LESSER(parts.count, LISTED_PARTS);
+    LIST_EACH (part, &parts) {
+        AUTO_FREE char *name = text_printable(file_base_name(part->module->path));
+        json_array_append_new(list, json_pack("{ss sI so so}", "module", name, "blocks",
+                                              (json_int_t)part->guard.blocks, "guard",
+                                              place_json(namer, part->module, part->guard.address),
+                                              "start",
+                                              place_json(namer, part->module, part->guard.target)));
+    }
+    free(parts.items);
+    return list;
+}
+
+json_t *reach_document(const struct coverage *coverage, bool with_functions)
+{
+    struct namer namer = {0};
+    json_t *modules = json_array();
+    LIST_EACH (module, &coverage->modules)
+        if ((*module)->blocks.count)
+            json_array_append_new(modules, module_json(&namer, *module, with_functions));
+    json_t *document =
+        json_pack("{so so}", "modules", modules, "unreached", unreached_json(&namer, coverage));
+    source_free_all(&namer.sources);
+    image_free_all(&namer.images);
+    return document;
+}
+
+bool reach_save(const char *folder, const struct coverage *coverage, struct error *error)
+{
+    json_auto_t *document = reach_document(coverage, false);
+    AUTO_FREE char *path = text_format("%s/" REACH_FILE, folder);
+    AUTO_FREE char *text = json_dumps(document, JSON_COMPACT);
+    return file_save(path, text, strlen(text), false, error);
+}
+
+json_t *reach_load(const char *folder)
+{
+    AUTO_BUFFER text = {0};
+    struct error absent;
+    json_t *document = store_read_file(folder, REACH_FILE, &text, &absent)
+                           ? json_loads(buffer_text(&text), 0, NULL)
+                           : NULL;
+    if (json_is_array(json_object_get(document, "modules")) &&
+        json_is_array(json_object_get(document, "unreached")))
+        return document;
+    json_decref(document);
+    return NULL;
+}
+
+static long long number_at(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+static void print_tally(const json_t *tally, FILE *out)
+{
+    long long reached = number_at(tally, "reached"), blocks = number_at(tally, "blocks");
+    fprintf(out, "  %8lld of %-8lld %3lld%%  ", reached, blocks,
+            100 * reached / GREATER(blocks, 1));
+    if (text_at(tally, "name"))
+        fprintf(out, "%s\n", text_at(tally, "name"));
+    else
+        fprintf(out, "the function at 0x%llx\n", (unsigned long long)number_at(tally, "offset"));
+}
+
+void reach_text(const json_t *document, FILE *out)
+{
+    size_t at;
+    const json_t *modules = json_object_get(document, "modules"), *item;
+    const json_t *unreached = json_object_get(document, "unreached");
+    fprintf(out, "Blocks reached:\n");
+    json_array_foreach (modules, at, item)
+        print_tally(item, out);
+    if (json_array_size(unreached))
+        fprintf(out, "\nThe largest parts that were never reached:\n");
+    json_array_foreach (unreached, at, item)
+        fprintf(out, "  %8lld block%s from %s, behind the branch in %s\n",
+                number_at(item, "blocks"), text_plural((uint64_t)number_at(item, "blocks")),
+                text_at(json_object_get(item, "start"), "text"),
+                text_at(json_object_get(item, "guard"), "text"));
+    json_array_foreach (modules, at, item) {
+        const json_t *functions = json_object_get(item, "functions");
+        size_t count = json_array_size(functions);
+        fprintf(out, "\nFunctions of %s, the most unreached first:\n", text_at(item, "name"));
+        for (size_t i = 0; i < LESSER(count, SHOWN_FUNCTIONS); i++)
+            print_tally(json_array_get(functions, i), out);
+        if (count > SHOWN_FUNCTIONS)
+            fprintf(out, "  and %zu more, which --json lists\n", count - SHOWN_FUNCTIONS);
+    }
+}

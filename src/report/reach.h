@@ -1,0 +1,20 @@
+/* What code the runs have reached, and what they have not. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "coverage/coverage.h"
+
+/* In a campaign folder: the document as of the campaign's last end, without its functions. */
+#define REACH_FILE "coverage.json"
+
+/* Blocks for each module and, if asked, each function; and the largest unreached parts. */
+json_t *reach_document(const struct coverage *coverage, bool with_functions);
+bool reach_save(const char *folder, const struct coverage *coverage, struct error *error);
+/* What reach_save wrote, or NULL. Its content is untrusted. */
+json_t *reach_load(const char *folder);
+void reach_text(const json_t *document, FILE *out);
+/* Fails if no module has debug information. */
+bool reach_lcov(const struct coverage *coverage, FILE *out, struct error *error);
