@@ -3,3 +3,7 @@ foreach(name agreement blocks executors)
   target_link_libraries(bench-${name} exec model)
   set_target_properties(bench-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 endforeach()
+
+add_executable(bench-heap heap.c)
+target_link_libraries(bench-heap batch)
+set_target_properties(bench-heap PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})

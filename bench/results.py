@@ -51,7 +51,8 @@ def triage(trial: Trial, times: dict[bytes, float]) -> dict[str, list[float]]:
     for index, content in enumerate(times):
         (trial.folder / "finds" / f"{index:07}{trial.program.seed.suffix}").write_bytes(content)
     trial.execute([trial.symfuzz, "triage", "-i", "finds", "--seed", trial.program.seed,
-                   "-o", "triaged", "-j", 1, "--no-minimize", "--", *trial.program.argv])
+                   "-o", "triaged", "-j", 1, "--no-minimize", "--without", "heap-check",
+                   "--", *trial.program.argv])
     report = trial.report("triaged")
     if report["runs"] < len(times):
         raise trial.failure("symfuzz triage")

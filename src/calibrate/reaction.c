@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/table.h"
 #include "mutate/mutant.h"
+#include "strategy/tunables.h"
 
 /* Flips stop at this many, or this much time, or once this share of them has been accepted. */
 #define FLIP_COUNT 64
@@ -66,11 +67,19 @@ static uint64_t digest_message(const struct buffer *output)
     return kept.size ? table_key(buffer_text(&kept)) : 0;
 }
 
+/* Junk may hang the program, and the user's own limit may be very long. */
+static struct run_options options_of(const struct reaction_request *request)
+{
+    struct run_options options = request->runner->options;
+    options.seconds = fmax(request->seconds, LEAST_TIME_LIMIT);
+    return options;
+}
+
 /* `status` is -1 unless the run exits. */
 static bool hear(const struct reaction_request *request, const struct input *input, int *status,
                  struct buffer *output, struct error *error)
 {
-    struct run_options options = request->runner->options;
+    struct run_options options = options_of(request);
     options.executor = EXECUTOR_SPAWN;
     options.keep_stdout = true;
     struct run run;
@@ -85,7 +94,7 @@ static bool hear(const struct reaction_request *request, const struct input *inp
 static bool add_blocks(const struct reaction_request *request, const struct input *input,
                        struct table *blocks, uint64_t *all, uint64_t *added, struct error *error)
 {
-    struct run_options options = request->runner->options;
+    struct run_options options = options_of(request);
     options.coverage = request->coverage;
     options.request.thorough = true;
     struct run run;

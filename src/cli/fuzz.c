@@ -12,9 +12,10 @@ const struct command command_fuzz = {
     .name = "fuzz",
     .bit = FUZZ,
     .usage = "-i SEEDS [-o DIR] [options] -- PROGRAM ARGS...",
-    .summary = "Mutate seeds, run the program on them, and list its distinct crashes, minimized.\n"
-               "@@ stands for the input file; without it the input is on standard input.\n"
-               "With no budget it runs until Ctrl-C. The same command resumes a campaign.",
+    .summary =
+        "Mutate seeds, run the program on them, and list its defects, each with a small input.\n"
+        "@@ stands for the input file; without it the input is on standard input.\n"
+        "With no budget it runs until Ctrl-C. The same command resumes a campaign.",
     .example = "symfuzz fuzz -i glyphs.pcf --time 30 -- pcf2bdf -o out.bdf @@",
     .needs_inputs = true,
     .needs_program = true,

@@ -13,8 +13,10 @@ static const struct command *const commands[] = {
 
 static void print_overview(FILE *out)
 {
-    fprintf(out, "Usage: symfuzz COMMAND [options]\n\n"
-                 "Finds crashes in a stock Linux program, given a valid input file.\n\n");
+    fprintf(
+        out,
+        "Usage: symfuzz COMMAND [options]\n\n"
+        "Finds crashes and memory errors in a stock Linux program, given a valid input file.\n\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-11s %.*s\n", commands[i]->name, (int)strcspn(commands[i]->summary, "\n"),
                 commands[i]->summary);

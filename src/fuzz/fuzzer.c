@@ -4,6 +4,9 @@
 
 #include "base/clock.h"
 
+/* With a budget of runs, which checking does not use up, each of the first mutants is checked. */
+#define CHECKED_FIRST 1000
+
 static const struct feedback *const feedbacks[] = {&feedback_blocks};
 
 void fuzzer_open(struct fuzzer *fuzzer, const struct fuzzer_setup *setup)
@@ -152,8 +155,10 @@ static bool sample_mutants(struct fuzzer *fuzzer, const struct evaluation *evalu
     struct input inputs[BATCH_INPUTS];
     const struct seed *seeds[BATCH_INPUTS];
     const struct fuzzer_setup *setup = fuzzer->setup;
-    struct clean_mutants mutants = {inputs, seeds, 0, limit,
-                                    .checks_all = setup->budget->exact && !setup->guided};
+    struct clean_mutants mutants = {
+        inputs, seeds, 0, limit,
+        .checks_all =
+            setup->budget->exact && (!setup->guided || fuzzer->inspection.sampled < CHECKED_FIRST)};
     for (size_t at = 0; at < evaluation->count; at++) {
         if (fuzzer->runs[at].end == RUN_EXITED && !fuzzer->runs[at].last) {
             inputs[mutants.count] = evaluation->inputs[at];

@@ -202,6 +202,7 @@ bool inspection_sample(struct inspection *inspection, struct clean_mutants *muta
     size_t count = inspection->runners->checkers->list.count - !!find_memcheck(inspection);
     double standings[MOST_CHOICES] = {1};
     mutants->discoverer = mutants->count;
+    inspection->sampled += mutants->count;
     for (size_t i = 0; i < count; i++) {
         standings[i + 1] = checker_at(inspection, i)->program.checker == CHECKER_HEAP
                                ? HEAP_CHECKER_STANDING

@@ -13,6 +13,7 @@ struct inspection {
     double started;
     struct schedule schedule; /* the first choice is to go on with plain runs */
     LIST(struct unchecked_input) for_memcheck;
+    uint64_t sampled; /* mutants that were offered to inspection_sample */
     double memcheck_time;
     double seconds; /* in all */
 };

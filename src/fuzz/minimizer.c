@@ -120,15 +120,18 @@ static bool review(struct turn_at *turn, struct error *error)
     struct results *results = turn->fuzzer->setup->results;
     struct waiting_entry *waiting = &turn->waiting;
     waiting->needs_review = false;
-    if (!strcmp(waiting->entry.build, results->build) && waiting->entry.state != STATE_FIXED)
-        return !turn->runner || (find_cause(turn, error) &&
-                                 results_update(results, waiting, ENTRY_REPORT, NULL, error));
     struct input input = input_of(turn, &turn->bytes);
     AUTO_RETEST retest;
-    return retest_entry(&turn->fuzzer->runners, &results->crashes, waiting->record, &waiting->entry,
-                        &input, &retest, error) &&
-           (retest.result == RETEST_UNCHECKED ||
-            results_note_state(results, waiting->record, retest.result > RETEST_UNCHECKED, error));
+    if (!retest_entry(&turn->fuzzer->runners, &results->crashes, waiting->record, &waiting->entry,
+                      &input, &retest, error))
+        return false;
+    /* In the same build, a new checker may know its cause. */
+    if (retest.result == RETEST_SAME && turn->runner &&
+        !strcmp(waiting->entry.build, results->build) &&
+        !(find_cause(turn, error) && results_update(results, waiting, ENTRY_REPORT, NULL, error)))
+        return false;
+    return retest.result == RETEST_UNCHECKED ||
+           results_note_state(results, waiting->record, retest.result > RETEST_UNCHECKED, error);
 }
 
 /* The time that a share leaves the worker now. It is negative if the share is overdrawn. */

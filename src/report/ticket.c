@@ -21,7 +21,7 @@ const char *ticket_needs(const struct entry *entry)
         [MEMCHECK_SILENT] =
             "the heap checker; a plain run may not crash. Memcheck does not see it.",
         [MEMCHECK_UNAVAILABLE] =
-            "the heap checker; a plain run may not crash. Memcheck was not at hand.",
+            "the heap checker; a plain run may not crash. Memcheck was off, or cannot run it.",
     };
     static const char *const of_others[CHECKER_KINDS] = {
         [CHECKER_SANITIZER] = "the sanitizer build; the plain build may not crash.",

@@ -56,6 +56,11 @@ def only(items: list[Any]) -> Any:
     return items[0]
 
 
+def placeless(bugs: list[Any]) -> list[Any]:
+    """The bugs without their commands, which say where the folder is."""
+    return [{name: bug[name] for name in bug if name != "reproduce"} for bug in bugs]
+
+
 def tally(report: Any) -> tuple[int, dict[str, int]]:
     """What two campaigns of the same runs must agree on."""
     hits = {bug["id"]: bug["hits"] for bug in report["bugs"]}

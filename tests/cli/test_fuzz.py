@@ -9,7 +9,7 @@ import termios
 
 import pytest
 
-from planted import RUNS, SEED, armed, by_function, functions, mutants, only, plain_run, tally
+from planted import RUNS, SEED, armed, by_function, functions, mutants, only, placeless, plain_run, tally
 from support import BUILD, EXECUTORS, PATIENCE, PROGRAMS, ROOT, wait_until
 
 
@@ -156,7 +156,7 @@ def test_terminal_gets_a_live_display(fuzz, symfuzz, build, no_color):
     with subprocess.Popen(map(str, [symfuzz.path, *command]), cwd=symfuzz.folder, stderr=terminal,
                           stdout=subprocess.PIPE, env={"NO_COLOR": no_color}) as campaign:
         os.close(terminal)
-        shown = watch_for(rb"\[[#-]{30}\] .* runs .*\n.*1 bug.* coverage \d+  last find .* ago")
+        shown = watch_for(rb"\[[#-]{30}\] .* runs .*\n.*1 defect.* coverage \d+  last find .* ago")
         assert bool(re.search(rb"\033\[[\d;]*m", shown)) == (not no_color)
         termios.tcsetwinsize(screen, (24, 40))
         watch_for(rb"\033\[A\r\033\[K\033\[\?7l *\d+%")
@@ -169,7 +169,7 @@ def test_campaign_folder_can_be_moved(fuzz, symfuzz, build, tmp_path):
     report = fuzz(build("several"), "bugs", "@@").report
     fuzz.seed.unlink()
     shutil.move(tmp_path / "out", tmp_path / "moved")
-    assert symfuzz.report("moved")["bugs"] == report["bugs"]
+    assert placeless(symfuzz.report("moved")["bugs"]) == placeless(report["bugs"])
     assert symfuzz("replay", "moved", status=1).stdout.count("still crashes") == 3
 
 

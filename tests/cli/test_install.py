@@ -55,7 +55,7 @@ def test_manual_page_lists_the_options_that_help_does(symfuzz):
 
 @pytest.mark.parametrize("line, expected", [
     ("re", ["replay", "report"]),
-    ("fuzz --st", ["--strategy"]),
+    ("fuzz --stra", ["--strategy"]),
     ("fuzz --executor s", ["spawn", "snapshot"]),
 ])
 def test_completion(symfuzz, line, expected):

@@ -9,7 +9,7 @@ from selenium import webdriver
 from selenium.webdriver import Keys
 from selenium.webdriver.chrome.service import Service
 
-from planted import SEED, armed, by_function
+from planted import SEED, armed, by_function, only
 from support import wait_until
 
 MARKUP = "<img src=x onerror=alert(1)><!--"
@@ -43,10 +43,17 @@ class Page:
     def offsets(self, selector):
         return [int(cell.get_attribute("data-at")) for cell in self.all(f"#hex {selector}")]
 
-    def expand(self, bug):
-        self[f"#bug-{bug['id']} summary"].send_keys(Keys.ENTER)
-        wait_until(lambda: self.all(f"#bug-{bug['id']} pre"), "the bug is open")
-        return self[f"#bug-{bug['id']}"].text
+    def expand(self, item, kind="bug"):
+        name = f"#{kind}-{item['id']}"
+        self.driver.execute_script("location.hash = arguments[0]", name)
+        wait_until(lambda: self.all(f"{name} pre"), "it is open")
+        return self[name].text
+
+    def ask(self, expression):
+        return self.driver.execute_script("return " + expression)
+
+    def shown(self):
+        return [box.is_displayed() for box in self.all("#defects > *, #others > *")].count(True)
 
 
 @pytest.fixture
@@ -55,22 +62,68 @@ def page(chromium):
     assert [line for line in chromium.get_log("browser") if line["level"] == "SEVERE"] == []
 
 
-def test_bug_list_and_plots(page, fuzz, build):
+def test_verdict_defects_and_plots(page, fuzz, build):
     report = fuzz(build("several"), "bugs", "@@", r=None, runs=20000).report
-    page.open(fuzz.saved("report.html"))
-    assert [box.get_attribute("id")[4:] for box in page.all("#bugs details")] == [
-        bug["id"] for bug in report["bugs"]]
+    page.open(fuzz.saved("report.html"), 390)
+    assert [box.get_attribute("id")[7:] for box in page.all("#defects > details")] == [
+        defect["id"] for defect in report["defects"]]
+    assert page["#headline"].text == report["verdict"]["headline"]
+    assert report["defects"][0]["title"] in page["#first"].text
+    assert page.ask("document.getElementById('first').getBoundingClientRect().bottom < innerHeight")
+
     bug = by_function(report)["read_body"]
     text = page.expand(bug)
     assert f"several.c:{bug['frames'][0]['line']}" in text and bug["reproduce"] in text
     assert "0x1 32 2 33 3" in text
-    page[f"#bug-{bug['id']} button"].click()
-    assert page.driver.execute_script("return getSelection().toString()") == bug["reproduce"]
+    defect = only([defect for defect in report["defects"] if defect["id"] == bug["defect"]])
+    button = page[f"#defect-{defect['id']} button"]
+    button.click()
+    assert page.ask("getSelection().toString()").strip() == defect["ticket"].strip()
+    wait_until(lambda: button.text == "Copy the ticket", "the button is as it was")
+    assert page[f"#defect-{defect['id']} a[download]"].get_attribute("href").startswith("blob:")
+    assert bytes(page.ask(f"[...fromBase64(data.inputs['{defect['input']}'])]")) == (
+        fuzz.saved(defect["input"]).read_bytes())
 
-    page["#filter"].send_keys("ARITH body")
-    assert [box.is_displayed() for box in page.all("#bugs details")].count(True) == 1
+    *stages, total = [[cell.text.replace(",", "") for cell in row.find_elements("tag name", "td")]
+                      for row in page.all("#stages tr")[1:]]
+    assert sum(int(row[1]) for row in stages) == int(total[1]) == report["runs"]
+    assert sum(int(row[4]) for row in stages) == int(total[4]) == len(report["bugs"])
+    assert page.ask("document.documentElement.scrollWidth <= innerWidth")
     assert len(page.all("#plots svg")) == 3 and "analysed: " in page["#plots"].text
-    assert page["#hex"].is_displayed()
+    assert "several" in page["#modules"].text and page["#hex"].is_displayed()
+    assert page.all("nav a")[-1].get_attribute("href").endswith("#dependence")
+
+
+def test_the_filter_counts_covers_hangs_and_survives_going_back(page, fuzz, symfuzz, build):
+    symfuzz.write("in/crash", armed(0))
+    symfuzz("triage", "-i", "in", "-o", "out", "--", build("reader"), "plain", "@@")
+    with sqlite3.connect(fuzz.saved("campaign.db")) as database:
+        database.executescript("""
+            CREATE TEMP TABLE copy AS SELECT * FROM findings;
+            UPDATE copy SET id = '000000000001', class = 1, kind = 'hang', minimized = 0;
+            INSERT INTO findings SELECT * FROM copy;""")
+        database.executemany("INSERT INTO changes VALUES ('000000000001', ?, 0, 1)",
+                             [(offset,) for offset in range(32)])
+    path = symfuzz.write("page.html", symfuzz("report", "out", "--html").stdout.encode())
+    page.driver.get(path.as_uri() + "#bug-000000000001")
+    assert "not fully minimized" in page["#others"].text
+    assert "Only the first 32" in page["#others"].text and page.shown() == 2
+    page["#filter"].send_keys("HANG")
+    assert page.shown() == 1 and page["#nothing"].text == "1 of 2 shown"
+    page.driver.get("about:blank")
+    page.driver.back()
+    wait_until(lambda: page.shown() == (1 if page["#filter"].get_property("value") else 2),
+               "the list agrees with the field")
+
+
+def test_the_index_of_a_batch(page, fuzz, symfuzz, build):
+    symfuzz.write("table", f"a #1\tseed.dat\t{build('reader')} plain @@\t-r 0.1\n"
+                           f"b\tseed.dat\t'./{MARKUP}'".encode())
+    symfuzz("batch", "table", "-o", "out", "--time", 1, status=1)
+    page.open(fuzz.saved("index.html"), 390)
+    assert MARKUP in page["#batch"].text and not page.all("img")
+    page["#batch a"].click()
+    assert len(page.all("#defects > details")) == 1
 
 
 def test_hex_view_by_pointer_and_keyboard(page, fuzz, symfuzz, build):
@@ -92,7 +145,7 @@ def test_markup_stays_text(page, fuzz, symfuzz, build, tmp_path):
     program = shutil.copy(build("endings"), tmp_path / ("p" + MARKUP))
     bug = fuzz(program, "rude", "@@", "</script>" + MARKUP, i=MARKUP, r=None, runs=3000).bug
     with sqlite3.connect(fuzz.saved("campaign.db")) as database:
-        database.execute("UPDATE frames SET function = ?", ["f" + MARKUP])
+        database.execute("UPDATE stacks SET function = ?", ["f" + MARKUP])
     page.open(symfuzz.write("page.html", symfuzz("report", "out", "--html").stdout.encode()))
     text = page.expand(bug)
     assert all(part in text for part in ("p" + MARKUP, "f" + MARKUP, '<script>"quoted"'))
@@ -111,8 +164,8 @@ def test_large_seed_and_many_bugs_make_few_elements(page, fuzz, symfuzz, build):
         database.executemany(f"INSERT INTO findings VALUES (?{', ?' * (len(row) - 1)})",
                              [(f"{number:012x}", *row[1:]) for number in range(999)])
     page.open(symfuzz.write("page.html", symfuzz("report", "out", "--html").stdout.encode()), 380)
-    assert len(page.all("#bugs details")) == 1000 and len(page.all("#hex [data-at]")) < 500
-    page["#offset"].send_keys("0x500000", Keys.ENTER)
+    assert len(page.all("details")) <= 1001 and len(page.all("#hex [data-at]")) < 500
+    page["#offset"].send_keys("500000", Keys.ENTER)
     assert page.offsets(".chosen") == [5 << 20] and page["#hex .chosen"].is_displayed()
     assert page.driver.execute_script("return document.documentElement.scrollWidth <= innerWidth")
 
@@ -125,6 +178,8 @@ def test_dark_mode(page, fuzz):
             "features": [{"name": "prefers-color-scheme", "value": scheme}]})
         page.open(fuzz.saved("report.html"))
         colours.append(page["body"].value_of_css_property("background-color"))
+        assert page.ask("getComputedStyle(document.querySelector('.needed')).color") == (
+            page.ask("getComputedStyle(document.body).color"))
     assert colours[0] != colours[1] and page["#nothing"].text == "No bug was found."
 
 

@@ -8,6 +8,7 @@ import shutil
 
 import pytest
 
+from planted import placeless
 from support import BUILD, ROOT
 
 RELEASED = sorted((ROOT / "tests" / "released").glob("*.json"))
@@ -26,7 +27,9 @@ def as_far_as(old, new):
 @pytest.fixture(params=RELEASED, ids=lambda path: path.stem)
 def old(request, tmp_path):
     shutil.copytree(request.param.with_suffix(""), tmp_path / "out")
-    return json.loads(request.param.read_text())
+    report = json.loads(request.param.read_text())
+    report.pop("defects", None)  # which are worked out anew from the bugs
+    return report | {"bugs": placeless(report["bugs"])}
 
 
 def test_the_current_format_is_among_them(symfuzz):
@@ -37,6 +40,7 @@ def test_the_current_format_is_among_them(symfuzz):
 
 def test_it_reports_the_same(symfuzz, old):
     assert as_far_as(old, symfuzz.report()) == old
+    assert len(symfuzz.report()["defects"]) == 4
     assert '"maps":[{' in symfuzz("report", "out", "--html", status=1).stdout
 
 

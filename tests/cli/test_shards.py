@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from planted import SEED, armed, only, tally
+from planted import SEED, armed, only, placeless, tally
 from support import wait_until
 
 RUNS = 400  # not a multiple of the number of shards
@@ -63,7 +63,7 @@ def test_merging_is_idempotent_in_any_order(shards, merge):
         merge("left", three),
     ):
         assert report["runs"] == expected["runs"]
-        assert report["bugs"] == expected["bugs"]
+        assert placeless(report["bugs"]) == placeless(expected["bugs"])
 
 
 def test_merging_again_after_the_shards_went_on(fuzz, build, shards, merge):

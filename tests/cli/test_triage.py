@@ -21,6 +21,12 @@ def triage(symfuzz):
     return run
 
 
+def plain_bug(report):
+    """The crash of the one defect, whose first error a checker may have found as well."""
+    assert len(report["defects"]) == 1
+    return only([bug for bug in report["bugs"] if not bug["checker"]])
+
+
 @pytest.mark.parametrize(
     "kind, signal, function, detail",
     [
@@ -39,7 +45,7 @@ def triage(symfuzz):
 )
 def test_kind_of_crash(triage, build, kind, signal, function, detail):
     program = build("kinds", "-fstack-protector-all")
-    bug = only(triage({"crash": armed(0)}, program, kind, "@@")["bugs"])
+    bug = plain_bug(triage({"crash": armed(0)}, program, kind, "@@"))
     assert (bug["kind"], bug["signal"], functions(bug)[0]) == (kind, signal, function)
     assert detail is None or detail in bug["detail"]
 
@@ -47,7 +53,7 @@ def test_kind_of_crash(triage, build, kind, signal, function, detail):
 @pytest.mark.parametrize("mode", ["in-library", "assertion", "heap-corruption", "null-write"])
 def test_top_frame_agrees_with_gdb(triage, build, tmp_path, mode):
     program = build("kinds")
-    top = only(triage({"crash": armed(0)}, program, mode, "@@")["bugs"])["frames"][0]
+    top = plain_bug(triage({"crash": armed(0)}, program, mode, "@@"))["frames"][0]
     command = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-ex", "run", "-ex",
                "bt", "--args", program, mode, tmp_path / "found" / "crash"]
     stack = subprocess.run(command, capture_output=True, text=True).stdout
