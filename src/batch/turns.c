@@ -35,7 +35,8 @@ struct entrant {
     double seconds, claim; /* as its folder has them */
     double goal;           /* what `seconds` is to be after the turn that it is taking */
     pid_t child;
-    bool is_out; /* it has failed, or tests nothing */
+    bool has_run; /* a mutant */
+    bool is_out;  /* it has failed, or tests nothing */
 };
 
 struct turns {
@@ -72,9 +73,12 @@ static void read_progress(const struct turns *turns, struct entrant *entrant)
     LIST_EACH (defect, &report.defects)
         bugs += defect->lead->found_after > report.seconds / 2;
     entrant->seconds = report.seconds;
-    entrant->claim = LEAST_CLAIM + CLAIM_PER_BUG * (double)LESSER(bugs, MOST_CLAIMING_BUGS) +
-                     (report.covered ? 1 - (double)earlier / (double)report.covered : 0);
-    entrant->is_out |= report.verdict.level == LEVEL_NONE && entrant->child;
+    entrant->has_run = report.runs;
+    entrant->claim = !report.runs
+                         ? 1
+                         : LEAST_CLAIM + CLAIM_PER_BUG * (double)LESSER(bugs, MOST_CLAIMING_BUGS) +
+                               (report.covered ? 1 - (double)earlier / (double)report.covered : 0);
+    entrant->is_out |= report.verdict.level == LEVEL_NONE && report.runs && entrant->child;
 }
 
 static void make_command(const struct turns *turns, const struct entrant *entrant,
@@ -125,8 +129,10 @@ static void end_turn(const struct turns *turns, struct entrant *entrant, int sta
     double before = entrant->seconds;
     read_progress(turns, entrant);
     bool is_untested = entrant->is_out;
-    bool has_failed =
-        !*turns->options->stop && !is_untested && (!WIFEXITED(status) || WEXITSTATUS(status) > 1);
+    /* A large program may need a longer turn just to start. */
+    bool is_starting = !entrant->has_run && entrant->seconds >= entrant->goal;
+    bool has_failed = !is_starting && !*turns->options->stop && !is_untested &&
+                      (!WIFEXITED(status) || WEXITSTATUS(status) > 1);
     AUTO_FREE char *mark = turns_failure_path(turns->folder, entrant->row);
     struct error error;
     unlink(mark);
@@ -155,7 +161,7 @@ static struct entrant *choose(struct turns *turns)
     }
     if (!best)
         return NULL;
-    double turn = fmax(turns->first_turn, best->seconds * TURN_GROWTH);
+    double turn = fmax(turns->first_turn, best->seconds * (best->has_run ? TURN_GROWTH : 2));
     /* Every row has its first turn, whatever the others have taken. */
     if (best->seconds > 0)
         turn = fmin(turn, fmin(left, turns->deadline - clock_now()));

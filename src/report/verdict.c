@@ -171,8 +171,8 @@ static void judge_coverage(struct verdict *verdict, const struct report *report)
         add(verdict, "no-coverage", LEVEL_WEAK,
             "If this is a script or a wrapper, fuzz the program that it calls. Otherwise give many "
             "varied samples, and much time.",
-            "There was no coverage to guide the mutants or to check the result (%.*s).",
-            (int)strlen(blindness) - 1, blindness);
+            "There was no coverage to guide the mutants or to check the result%s",
+            strchr(blindness, ':') ? strchr(blindness, ':') : ".");
     } else if (!report->covered) {
         add(verdict, "unmeasured", LEVEL_GOOD, "The default strategy, auto, measures and uses it.",
             "Coverage was not measured.");
