@@ -181,8 +181,8 @@ def print_tables(scores: Mapping[str, Mapping[str, Sequence[Score]]]) -> None:
     if ours := [name for name in contenders if name not in AFL]:
         print("\nEntries shown ÷ the distinct lines of their inputs: sums over the trials.\n")
         table.header("program", *ours)
-        everything = {name: [trial for row in scores.values() for trial in row[name]]
-                      for name in ours}
+        everything: Mapping[str, Sequence[Score]] = {
+            name: [trial for row in scores.values() for trial in row[name]] for name in ours}
         for label, entries in {**scores, "all": everything}.items():
             table.row(label, *(f"{sum(trial.shown for trial in entries[name])} ÷ "
                                f"{sum(trial.shown_lines for trial in entries[name])}"

@@ -34,13 +34,23 @@ struct heap_header {
 };
 
 /* The functions that write or scan a caller's memory with no help from the string functions. */
-#define HEAP_WRAPPED(EACH)                                                          \
-    EACH(read)                                                                      \
-    EACH(pread)                                                                     \
-    EACH(fread)                                                                     \
-    EACH(fread_unlocked)                                                            \
-    EACH(fwrite) EACH(write) EACH(strtol) EACH(strtoul) EACH(strtod) EACH(vsprintf) \
-        EACH(vsnprintf) EACH(__vsprintf_chk) EACH(__vsnprintf_chk) EACH(__errno_location)
+/* clang-format off */
+#define HEAP_WRAPPED(EACH) \
+    EACH(read) \
+    EACH(pread) \
+    EACH(fread) \
+    EACH(fread_unlocked) \
+    EACH(fwrite) \
+    EACH(write) \
+    EACH(strtol) \
+    EACH(strtoul) \
+    EACH(strtod) \
+    EACH(vsprintf) \
+    EACH(vsnprintf) \
+    EACH(__vsprintf_chk) \
+    EACH(__vsnprintf_chk) \
+    EACH(__errno_location)
+/* clang-format on */
 
 #define HEAP_INDEX(name) ORIGINAL_##name,
 enum heap_original {

@@ -57,7 +57,7 @@ static bool follow(int fd, struct replay *replay, double deadline, const atomic_
 
 static bool can_trace(const struct program *program, struct error *error)
 {
-    const char *name = program->command.items[0];
+    const char *name = program->command.items[program_reader_index(program)];
     if (program->is_32_bit)
         return FAIL(error,
                     "%s is a 32-bit program, and the analysis traces only 64-bit ones.\n"

@@ -28,6 +28,8 @@
 #define LEAST_CLAIM 0.02
 #define CLAIM_PER_BUG 0.05
 #define MOST_CLAIMING_BUGS 5
+/* A turn that takes twice its time and this much more is stuck, and is killed. */
+#define TURN_GRACE 60.0
 #define POLL_STEP 0.05
 
 struct entrant {
@@ -35,8 +37,9 @@ struct entrant {
     double seconds, claim; /* as its folder has them */
     double goal;           /* what `seconds` is to be after the turn that it is taking */
     pid_t child;
-    bool has_run; /* a mutant */
-    bool is_out;  /* it has failed, or tests nothing */
+    double overdue; /* by the clock */
+    bool has_run;   /* a mutant */
+    bool is_out;    /* it has failed, or tests nothing */
 };
 
 struct turns {
@@ -105,6 +108,7 @@ static bool start_turn(const struct turns *turns, struct entrant *entrant, struc
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (log < 0)
         return file_write_failed(path, error);
+    entrant->overdue = clock_now() + 2 * (entrant->goal - entrant->seconds) + TURN_GRACE;
     entrant->child = fork();
     if (!entrant->child) {
         /* It hears of Ctrl-C once, from here, and does not outlive a batch that is killed. */
@@ -176,6 +180,11 @@ static size_t collect(struct turns *turns, bool must_stop)
         int status;
         if (entrant->child && must_stop)
             kill(entrant->child, SIGINT);
+        if (entrant->child && clock_now() > entrant->overdue) {
+            notice("%s: its turn has not ended, so it is killed.", entrant->row->name);
+            kill(entrant->child, SIGKILL);
+            entrant->overdue = INFINITY;
+        }
         if (entrant->child && waitpid(entrant->child, &status, WNOHANG) == entrant->child)
             end_turn(turns, entrant, status);
         running += entrant->child > 0;

@@ -59,8 +59,8 @@ static uint64_t digest_message(const struct buffer *output)
     for (size_t at = 0, end; at < output->size; at = end + 1) {
         bool is_plain = true;
         for (end = at; end < output->size && !isspace(output->data[end]); end++)
-            is_plain &=
-                isalpha(output->data[end]) || memchr(marks, output->data[end], strlen(marks));
+            is_plain &= isalpha(output->data[end]) ||
+                        (output->data[end] && strchr(marks, output->data[end]));
         if (is_plain)
             buffer_append(&kept, output->data + at, end - at);
     }

@@ -11,8 +11,9 @@ static const struct feedback *const feedbacks[] = {&feedback_blocks};
 
 void fuzzer_open(struct fuzzer *fuzzer, const struct fuzzer_setup *setup)
 {
-    *fuzzer = (struct fuzzer){setup, clock_now(),
-                              .crashes = {setup->results, setup->budget->exact, setup->guided}};
+    *fuzzer =
+        (struct fuzzer){setup, clock_now(),
+                        .crashes = {setup->results, setup->budget->exact, .guided = setup->guided}};
     runners_open(&fuzzer->runners, setup->profile, setup->checkers, &setup->budget->stop);
     fuzzer->inspection =
         (struct inspection){&fuzzer->runners, &fuzzer->crashes, .started = fuzzer->started};
@@ -74,7 +75,7 @@ static bool ask_feedbacks(struct fuzzer *fuzzer, const struct evaluation *evalua
         is_new |= feedbacks[i]->judge(&fuzzer->setup->feedback, evaluation->run, novelty);
     if (is_new && !evaluation->novelty)
         add_candidate(fuzzer, candidate, &testcase->input);
-    if (is_new && testcase->counts) {
+    if (is_new && testcase->counts && testcase->seed) {
         struct evidence *evidence = &fuzzer->crashes.work.evidence;
         evidence->new_blocks += novelty->blocks.count;
         evidence->accepted_finds += testcase->seed->record.ending == (uint64_t)candidate.status + 1;

@@ -134,6 +134,9 @@ void tree_kill(struct tree *tree)
 {
     LIST_EACH (task, &tree->tasks)
         kill(task->tid, SIGKILL);
+    /* The signal does not wake a thread that is held while its process is already exiting. */
+    LIST_EACH (task, &tree->tasks)
+        tracee_resume(task->tid, 0);
     while (tree->tasks.count) {
         int status;
         pid_t tid = waitpid(-1, &status, __WALL | __WNOTHREAD);

@@ -116,7 +116,7 @@ static json_t *defect_json(const struct report *report, const struct defect *def
     json_object_update_new(
         object,
         json_pack("{sI ss ss ss? so sI sI sb ss? ss so so so ss}", "rank",
-                  (json_int_t)(defect - report->defects.items + 1), "reason", defect->reason,
+                  (json_int_t)(defect - report->defects.items) + 1, "reason", defect->reason,
                   "kind", finding->kind, "signature",
                   defect->signatures.count ? *defect->signatures.items : NULL, "signatures",
                   report_words_json(&defect->signatures), "hits", (json_int_t)defect->hits, "size",

@@ -153,11 +153,11 @@ static void judge_progress(struct verdict *verdict, const struct report *report)
     if (last > LATE_SHARE * part->seconds)
         add(verdict, "still-finding", LEVEL_GOOD,
             "Run the same command with a larger --time, or with --until-stale.",
-            "New code was still turning up after %.0f of %.0f seconds.", last, part->seconds);
+            "New code was still turning up after %.1f of %.1f seconds.", last, part->seconds);
     else
         add(verdict, "stale", LEVEL_GOOD,
-            "More time is unlikely to help. Try other samples, or other options of the program.",
-            "No new code turned up in the last %.0f of %.0f seconds.", part->seconds - last,
+            "Try other samples, or other options of the program, as well as more time.",
+            "No new code turned up in the last %.1f of %.1f seconds.", part->seconds - last,
             part->seconds);
 }
 

@@ -249,7 +249,7 @@ static const char *after_label(const char *text, const struct frame *frame)
     if (*text == '+' && !has_line)
         text += 1 + strspn(text + 1, "0123456789");
     else if (*text == '+')
-        text += strncmp(text, plus, length - bare) ? 0 : length - bare;
+        text += strncmp(text, label + bare, length - bare) ? 0 : length - bare;
     return !*text || *text == '<' ? text : NULL;
 }
 

@@ -6,14 +6,14 @@
 
 /* What grouping needs of a finding. */
 struct member {
-    char id[ID_SIZE], cause[ID_SIZE];
     uint64_t place;  /* equal for findings that have the same code to blame */
     uint64_t origin; /* equal for those that misuse one buffer in one way, or 0 */
     uint64_t input;  /* a hash of its minimized input, or 0 */
+    char id[ID_SIZE], cause[ID_SIZE];
     bool is_checked; /* a checker found it */
     /* Results. */
-    size_t group;   /* the index of one member, the same for the whole defect */
     bool is_effect; /* it only tripped over the damage that its cause did */
+    size_t group;   /* the index of one member, the same for the whole defect */
 };
 
 struct member grouping_member(const struct entry *entry);

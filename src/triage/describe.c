@@ -114,7 +114,8 @@ static void add_short_stack(struct frames *frames, struct table *sources,
 /* The stack at the exit says nothing, so the positions in the message take its place. */
 static void adopt_panic(struct finding *finding, const struct message *message)
 {
-    AUTO_FREE char *module = text_copy(finding->frames.count ? finding->frames.items->module : "");
+    AUTO_FREE char *module = text_copy(
+        finding->frames.items && finding->frames.count ? finding->frames.items->module : "");
     frames_free(&finding->frames);
     for (const struct panic_frame *printed = message->frames;
          printed < message->frames + message->frame_count; printed++) {

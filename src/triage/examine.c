@@ -4,6 +4,7 @@
 
 #include "triage/identity.h"
 #include "triage/source.h"
+#include "triage/tunables.h"
 
 struct triage *triage_open(struct target *target, const struct program *program,
                            const struct run_options *options)
@@ -82,11 +83,25 @@ static bool find_callee(struct triage *triage, const struct input *input,
     return true;
 }
 
+/* A loop passes a low limit on memory too soon to be sampled well, and would be listed under each
+ * of its callees. If it goes on to a higher limit, that run is the one to look at. */
+static bool sample_longer(struct triage *triage, const struct input *input,
+                          const struct run_options *options, struct run *run, struct error *error)
+{
+    if (!options->sample || run->end != RUN_OUT_OF_MEMORY || options->memory >= SAMPLED_MEMORY)
+        return true;
+    struct run_options roomy = *options;
+    roomy.memory = SAMPLED_MEMORY;
+    return examine_run(triage, input, &roomy, run, error) &&
+           (run->end == RUN_OUT_OF_MEMORY || examine_run(triage, input, options, run, error));
+}
+
 bool examine(struct triage *triage, const struct input *input, const struct run_options *options,
              struct diagnosis *diagnosis, struct buffer *output, struct error *error)
 {
     struct run run;
-    if (!examine_run(triage, input, options, &run, error))
+    if (!examine_run(triage, input, options, &run, error) ||
+        !sample_longer(triage, input, options, &run, error))
         return false;
     if (run.end == RUN_FLOODED && options->keep_stdout) {
         struct run_options quiet = *options;

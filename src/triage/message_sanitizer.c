@@ -65,7 +65,7 @@ static void note_buffer(struct message *message, const char *line, unsigned long
 
 static void read_body(struct message *message, const struct words *lines, size_t first)
 {
-    struct printed_stack *stack = &message->stack;
+    struct printed_stack unwanted = {0}, *stack = &message->stack;
     unsigned long nearest = NEAR_BUFFER;
     for (size_t i = first; i < lines->count; i++) {
         const char *line = lines->items[i];
@@ -76,8 +76,8 @@ static void read_body(struct message *message, const struct words *lines, size_t
             stack = &message->allocated;
         else if (strstr(line, "freed by thread"))
             stack = &message->freed;
-        else if (stack && stack->count)
-            stack = NULL;
+        else if (stack->count)
+            stack = &unwanted;
     }
     message->reads_off_end = nearest < NEAR_BUFFER && strstr(message->detail, "flow, READ");
 }

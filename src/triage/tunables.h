@@ -43,3 +43,6 @@
 #define NEAR_SEED_BYTES 16
 /* Plain runs that must all crash when a result from the fast executor has proved fragile. */
 #define MINIMIZE_PLAIN_RUNS 3
+
+/* A run that uses up memory is sampled on its way to this much at least. */
+#define SAMPLED_MEMORY (256 * MEGABYTE)

@@ -116,4 +116,5 @@ def test_some_errors_are_reported_only_when_asked_for(symfuzz, build, mode, flag
     command = ("--", build("silent", *flags), mode, "@@")
     symfuzz("check", "-i", "bad", *command, status=0)
     symfuzz("check", "-i", "good", "--with", check, *command, status=0)
-    assert symfuzz("check", "-i", "bad", "--with", check, *command, status=1).stdout.startswith(mode)
+    done = symfuzz("check", "-i", "bad", "--with", check, *command, status=1)
+    assert done.stdout.startswith(mode)

@@ -81,7 +81,7 @@ def test_hangs_are_listed_apart_by_place(fuzz, build):
 def test_memory_exhaustion_is_listed_apart(fuzz, build):
     report = fuzz(build("endings"), "hoard", "@@", runs=FEW, m=32, t=5000, status=0).report
     assert report["bugs"] == report["hangs"] == []
-    assert "hoard" in functions(only(report["out_of_memory"]))
+    assert functions(only(report["out_of_memory"]))[0] == "hoard"
 
 
 def test_slow_run_is_not_a_hang(fuzz, build):

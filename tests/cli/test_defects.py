@@ -13,7 +13,8 @@ from support import BUILD, ROOT
 # The inputs that show each defect of truth.c. The command's letter gives its number.
 INPUTS = ["a0x", "a1x", "b0z", "c0z", "d0" + "x" * 11, "d0" + "x" * 30, "e0" + "x" * 21,
           "f0" + "x" * 25, "f0" + "x" * 32, "f1" + "x" * 48, "g0" + "x" * 8, "g1" + "x" * 8,
-          "g2" + "x" * 8, "h0c", "h1c", "i0e", "j00", "k0" + "x" * 30, "k0" + "x" * 90, "l0-", "m0("]
+          "g2" + "x" * 8, "h0c", "h1c", "i0e", "j00", "k0" + "x" * 30, "k0" + "x" * 90,
+          "l0-", "m0("]
 LETTERS = sorted({text[0] for text in INPUTS})
 QUICK = ("--without", "memcheck")
 
@@ -99,7 +100,8 @@ def test_the_gate_fails_on_a_corpus_entry_that_a_new_build_breaks(fuzz, symfuzz,
     fuzz(build("silent"), "none", "@@", r=None, status=0)
     symfuzz.write("out/corpus/added.dat", armed(0))
     symfuzz("replay", "out", "--corpus", *QUICK, status=0)
-    done = symfuzz("replay", "out", "--corpus", *QUICK, "--", build("silent"), "heap", "@@", status=1)
+    done = symfuzz("replay", "out", "--corpus", *QUICK, "--", build("silent"), "heap", "@@",
+                   status=1)
     assert "heap-overflow-write" in done.stdout
 
 

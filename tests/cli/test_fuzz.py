@@ -9,7 +9,8 @@ import termios
 
 import pytest
 
-from planted import RUNS, SEED, armed, by_function, functions, mutants, only, placeless, plain_run, tally
+from planted import (RUNS, SEED, armed, by_function, functions, mutants, only, placeless, plain_run,
+                     tally)
 from support import BUILD, EXECUTORS, PATIENCE, PROGRAMS, ROOT, wait_until
 
 

@@ -35,7 +35,8 @@ def prefix(request, tmp_path):
 
 def test_installed_product_does_the_main_job(prefix, fuzz, symfuzz, build):
     for path in ("libexec/symfuzz/afl-mutator.so", "share/man/man1/symfuzz.1",
-                 "share/bash-completion/completions/symfuzz", "share/doc/symfuzz/docs/internals/triage.md"):
+                 "share/bash-completion/completions/symfuzz",
+                 "share/doc/symfuzz/docs/internals/triage.md"):
         assert (prefix / path).exists()
     symfuzz.path = prefix / "bin" / "symfuzz"
     report = fuzz(build("reader"), "plain", "@@", r=None, strategy="paper").report

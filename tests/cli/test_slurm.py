@@ -71,8 +71,8 @@ def test_words_stay_text_and_submitting_again_resumes(fuzz, symfuzz, build, clus
 def test_a_batch_deals_its_rows_out(fuzz, symfuzz, build, cluster):
     symfuzz.write("table", "".join(f"{name}\tseed.dat\t{build('reader')} plain @@\t-r 0.1\n"
                                    for name in "ab").encode())
-    rows = symfuzz.json("batch", "table", "-o", "out", "--time", 1, "--slurm", 2, "--wait", "--json",
-                        through=cluster.enter, status=1)["rows"]
+    rows = symfuzz.json("batch", "table", "-o", "out", "--time", 1, "--slurm", 2, "--wait",
+                        "--json", through=cluster.enter, status=1)["rows"]
     assert [row["defects"] for row in rows] == [1, 1] and fuzz.saved("index.html").exists()
 
 

@@ -49,7 +49,8 @@ def test_a_checksum_makes_it_weak_and_strict_fails_that(fuzz, symfuzz, build):
         value = (value ^ byte) * 16777619 % 2**32
     done = fuzz(build("attitudes"), "summed", value % 65521, "@@", status=0, **AUTO)
     assert "checksum" in grave(done.report)
-    assert "--fixup" in only(done.report["warnings"]) and "--fixup" in done.stdout.split("Warnings:")[1]
+    assert "--fixup" in only(done.report["warnings"])
+    assert "--fixup" in done.stdout.split("Warnings:")[1]
     assert "weak" in symfuzz("report", "out", "--strict", status=2).stderr
 
 

@@ -121,16 +121,24 @@ static void hang_in_two_places(void)
     block();
 }
 
+static void take_some(void)
+{
+    memset(malloc(4000), 1, 4000);
+}
+
+static void take_more(void)
+{
+    memset(malloc(5000), 1, 5000);
+}
+
 static void hoard(void)
 {
     enum {
-        BLOCK = 1 << 20,
-        CEILING = 1024
+        CEILING = 100000
     };
     for (int count = 0; armed(0) && count < CEILING; count++) {
-        char *block = malloc(BLOCK);
-        require(block, "allocate");
-        memset(block, 1, BLOCK);
+        take_some();
+        take_more();
     }
 }
 

@@ -46,7 +46,7 @@ static void release(char *block)
 
 DEED(read_after)
 {
-    sink = block[size - 1 + distance];
+    sink = (unsigned char)block[size - 1 + distance];
 }
 DEED(write_after)
 {
@@ -80,7 +80,7 @@ DEED(fill)
 DEED(string_to)
 {
     memset(spare, 'x', size - 1 + distance);
-    sink = (long)strcpy(block, spare) + 4;
+    sink = (long)strcpy(block, spare) + 4; // NOLINT(*strcpy)
 }
 
 DEED(string_from)

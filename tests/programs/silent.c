@@ -21,7 +21,7 @@ int main(int count, char **words)
         poke(kept, 99 + armed);
     if (!strcmp(mode, "global"))
         table[15 + armed] = neighbour[0];
-    if (!strcmp(mode, "uninitialized") && armed && kept[5] == 'x')
+    if (!strcmp(mode, "uninitialized") && armed && kept[5] == 'x') // NOLINT(*OperatorResult)
         puts("x");
     if (!strcmp(mode, "leak") && armed)
         for (int i = 0; i < 9; i++)

@@ -170,7 +170,7 @@ APART void set_font(void)
 {
     char font[16];
     copy_bytes(font, text, FIX == 11 && length > sizeof font ? sizeof font : length);
-    sink = font[0];
+    sink = (unsigned char)font[0];
 }
 
 APART void set_margin(void)

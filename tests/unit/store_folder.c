@@ -91,7 +91,7 @@ static void values_that_could_lead_outside_the_folder_are_damage(void **state)
         "UPDATE parts SET seconds = -1",
         "UPDATE settings SET value = 'no final NUL' WHERE name = 'command'",
         "DELETE FROM settings WHERE name = 'home'",
-        "INSERT INTO seeds VALUES ('/etc/passwd', '', 'x', 1, 0, 0)",
+        "INSERT INTO seeds VALUES ('/etc/passwd', '', 'x', 1, 0, 0, 0)",
         "ALTER TABLE files RENAME TO f; CREATE VIEW files AS SELECT * FROM f"};
     for (size_t i = 0; i < COUNT_OF(edits); i++) {
         write_shard("a", 1, 1, "x");

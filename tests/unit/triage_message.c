@@ -45,6 +45,8 @@ static void last_words_give_the_kind(void **state)
         {"memory allocation of 99 bytes failed\n", KIND_OUT_OF_MEMORY},
         {"==1==ERROR: AddressSanitizer: requested allocation size 0xff exceeds maximum\n",
          KIND_OUT_OF_MEMORY},
+        {"panic: no width\n\ngoroutine 1 [running]:\nmain.parse()\n\t/a/main.go:6 +0x1d\n",
+         KIND_PANIC},
         {"a.c:3:5: runtime error: shift exponent 99\n    #0 0x55 (/a+0x5)\n", KIND_SANITIZER},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
