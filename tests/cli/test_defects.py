@@ -77,7 +77,7 @@ def test_rethrown_exceptions_are_told_apart(symfuzz, build):
         symfuzz.write(f"in/{letter}", letter.encode())
     symfuzz("triage", "-i", "in", "-o", "out", "--", build("rethrow.cc", compiler="g++"), "@@")
     assert sorted(defect["title"].split()[2] for defect in symfuzz.report()["defects"]) == [
-        "read_depth()", "read_height()", "read_width()"]
+        "read_depth", "read_height", "read_width"]
 
 
 def test_replay_restores_the_environment_and_keeps_no_secret(symfuzz, build):

@@ -28,7 +28,8 @@ def as_far_as(old, new):
 def old(request, tmp_path):
     shutil.copytree(request.param.with_suffix(""), tmp_path / "out")
     report = json.loads(request.param.read_text())
-    report.pop("defects", None)  # which are worked out anew from the bugs
+    for worked_out_anew in ("defects", "verdict"):
+        report.pop(worked_out_anew, None)
     return report | {"bugs": placeless(report["bugs"])}
 
 
@@ -40,12 +41,13 @@ def test_the_current_format_is_among_them(symfuzz):
 
 def test_it_reports_the_same(symfuzz, old):
     assert as_far_as(old, symfuzz.report()) == old
-    assert len(symfuzz.report()["defects"]) == 4
+    assert len(symfuzz.report()["defects"]) == len(old["bugs"])
     assert '"maps":[{' in symfuzz("report", "out", "--html", status=1).stdout
 
 
 def test_it_replays_and_merges(symfuzz, old):
-    assert symfuzz("replay", "out", *COMMAND, status=1).stdout.count("still crashes") == 4
+    replayed = symfuzz("replay", "out", *COMMAND, status=1).stdout
+    assert replayed.count("still crashes") == len(old["bugs"])
     symfuzz("merge", "-o", "merged", "out", status=1)
     assert as_far_as(old["bugs"], symfuzz.report("merged")["bugs"]) == old["bugs"]
 
