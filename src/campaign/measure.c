@@ -78,7 +78,8 @@ bool measure_coverage(const struct campaign_options *options, const char *folder
     AUTO_WORDS paths = {0};
     AUTO_WORDS differences = {0};
     if (folder && !store_read(folder, &record, error))
-        return FAIL(error, "%s\nA corpus from elsewhere goes after -i.", error->text);
+        return FAIL(error, "%s\nFor a corpus from elsewhere, name the program after --.",
+                    error->text);
     if (folder && !list_saved(folder, &record, &paths, error))
         return false;
     if (!record.settings.command.count && !options->settings.command.count)

@@ -50,7 +50,7 @@ static enum status run(struct arguments *arguments, struct error *error)
     AUTO_FREE char *path = file_absolute(*arguments->operands.items);
     if (!turns_run(&table, dirname(path), options, error))
         return STATUS_FAILED;
-    return options->shards > 1 ? STATUS_CLEAN : summarize(arguments, &table, error);
+    return options->shards ? STATUS_CLEAN : summarize(arguments, &table, error);
 }
 
 const struct command command_batch = {

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "campaign/measure.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
@@ -8,9 +10,14 @@ static enum status run(struct arguments *arguments, struct error *error)
 {
     struct campaign_options *options = &arguments->campaign;
     const char *folder = arguments->operands.count ? *arguments->operands.items : NULL;
+    AUTO_FREE char *database = text_format("%s/campaign.db", folder ? folder : "");
+    if (folder && options->settings.command.count && access(database, F_OK)) {
+        words_add(&options->inputs, folder);
+        folder = NULL;
+    }
     if (!folder && !(options->inputs.count && options->settings.command.count)) {
         error_format(error,
-                     "coverage needs a campaign folder, or else -i and a program after --.\n"
+                     "coverage needs a campaign folder, or else a corpus and a program after --.\n"
                      "For example: %s",
                      command_coverage.example);
         return STATUS_FAILED;

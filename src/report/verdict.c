@@ -62,6 +62,12 @@ static bool got_further(const struct evidence *evidence)
             (double)evidence->new_blocks >= FURTHER_SHARE * (double)evidence->seed_blocks);
 }
 
+static bool is_mute(const struct evidence *evidence)
+{
+    return evidence->seed_status && evidence->seed_status == evidence->junk_status &&
+           !evidence->seed_blocks && !evidence->output && !evidence->zero_exits;
+}
+
 /* Returns whether that leaves nothing else worth saying. */
 static bool judge_seeds(struct verdict *verdict, const struct report *report)
 {
@@ -92,6 +98,12 @@ static bool judge_seeds(struct verdict *verdict, const struct report *report)
             ", and no mutant got further.",
             evidence->junk_status);
         return true;
+    } else if (tried == 1 && is_mute(evidence) && !found) {
+        add(verdict, "same-status", LEVEL_WEAK, advice,
+            "The program prints nothing and exits with status %" PRIu64
+            " on the seed, as on random bytes. Without coverage, that may or may not be a "
+            "rejection.",
+            evidence->seed_status);
     } else if (tried == 1 && evidence_seed_is_like_junk(evidence) && !got_further(evidence) &&
                !found) {
         add(verdict, "input-ignored", LEVEL_WEAK, advice,
@@ -221,7 +233,8 @@ void verdict_reach(struct verdict *verdict, const struct report *report)
         return;
     judge_checksum(verdict, report);
     judge_runs(verdict, report);
-    judge_coverage(verdict, report);
+    if (report->runs)
+        judge_coverage(verdict, report);
     judge_checkers(verdict, report);
 }
 

@@ -34,6 +34,11 @@ def test_a_campaign_that_tested_nothing_fails(fuzz, symfuzz, build, mode, ratio)
     assert '"level": "none"' in symfuzz("report", "out", "--json", status=2).stdout
 
 
+def test_a_silent_failure_without_coverage_is_no_all_clear(fuzz):
+    assert "same-status" in grave(fuzz("sh", "-c", 'read x <"$0"; exit 3', "@@", runs=5,
+                                       status=0).report)
+
+
 def test_rejected_seeds_among_good_ones_are_named(fuzz, symfuzz, build):
     symfuzz.write("other.dat", b"no such format")
     report = fuzz(build("attitudes"), "plain", "@@", i=["seed.dat", "other.dat"], status=0,
@@ -103,4 +108,5 @@ def test_genhtml_accepts_the_lines_of_a_corpus_from_anywhere(symfuzz, build, tmp
     assert hits["return parse();"] == 1 and hits["rare_feature();"] == 0
     symfuzz.write("out.info", info.encode())
     subprocess.run(["genhtml", "-q", "out.info"], cwd=tmp_path, check=True)
-    assert "-g" in symfuzz(*command, build("attitudes", "-s"), "plain", "@@", status=2).stderr
+    assert "-g" in symfuzz("coverage", "corpus", "--lcov", "--", build("attitudes", "-s"), "plain",
+                           "@@", status=2).stderr
