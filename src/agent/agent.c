@@ -7,6 +7,7 @@
 #include "agent/mappings.h"
 #include "agent/names.h"
 #include "agent/signals.h"
+#include "counters/protocol.h"
 
 /* Shared with agent_x86_64.S. */
 #pragma GCC visibility push(hidden)
@@ -81,7 +82,9 @@ static _Noreturn void finish_run(uint8_t status)
     REPLY->statuses[next_input % AGENT_BATCH] = status;
     REPLY->finished = ++next_input;
     /* Results must not run ahead of a tracer that has decided to end the batch. */
-    if (REQUEST->give_up)
+    if (REQUEST->give_up ||
+        (SETUP->counter_area &&
+         counter_area_has_news((void *)SETUP->counter_area, SETUP->counter_count)))
         agent_stop(AGENT_IDLE, 0);
     start_run();
 }

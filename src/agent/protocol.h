@@ -80,7 +80,8 @@ struct agent_descriptor {
 struct agent_setup {
     struct agent_frame frame;
     uint64_t file_limit;
-    int original_id; /* of the process that this one is a copy of */
+    uint64_t counter_area, counter_count; /* or 0; a run that is new to them ends the batch */
+    int original_id;                      /* of the process that this one is a copy of */
     bool crash_exit[256];
     bool has_shadow;     /* then `mappings` has only the parts of it that are in use */
     bool writes_outside; /* runs may change files outside their folder */

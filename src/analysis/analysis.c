@@ -119,6 +119,9 @@ bool analysis_run(const struct program *program, const struct input *seed,
     *result = (struct analysis){0};
     if (!can_trace(program, error))
         return false;
+    if (options->bits && seed->size > TRACE_LARGEST_IN_BITS)
+        return FAIL(error, "bits can be followed in a seed of up to %zu MB.\nLeave out --bits.",
+                    TRACE_LARGEST_IN_BITS / MEGABYTE);
     double seconds = LESSER(options->seconds, LONGEST_BUDGET);
     double deadline = clock_now() + BUSY_ALLOWANCE * seconds;
     uint64_t work = (uint64_t)(seconds * WORK_PER_SECOND);
@@ -126,15 +129,16 @@ bool analysis_run(const struct program *program, const struct input *seed,
 
     CLEANUP(trace_free) struct trace trace;
     struct trace_options limits = {
-        options->assign, options->comparisons, work, LINEAGE_SHARE * share,
+        options->assign, options->comparisons, options->bits, work, LINEAGE_SHARE * share,
         seconds,         RUN_SHARE * share};
     if (!trace_start(&trace, program, seed, &limits, error))
         return false;
     CLEANUP(replay_free) struct replay replay;
-    replay_init(&replay, &(struct replay_options){(uint32_t)seed->size, options->keep_loops, work,
-                                                  REPLAY_SHARE * share});
+    uint32_t places = (uint32_t)seed->size * (options->bits ? 8 : 1);
+    replay_init(&replay,
+                &(struct replay_options){places, options->keep_loops, work, REPLAY_SHARE * share});
     if (options->comparisons)
-        replay_gather_hints(&replay, seed->data);
+        replay_gather_hints(&replay, seed->data, (uint32_t)seed->size);
     bool in_time = follow(trace.events, &replay, deadline, options->stop);
     if (!trace_finish(&trace, error))
         return false;
@@ -164,6 +168,7 @@ bool analysis_run(const struct program *program, const struct input *seed,
             replay.sets.work > map_work ? ANALYSIS_OUT_OF_TIME : ANALYSIS_OUT_OF_MEMORY;
     if (!result->map.entries.count)
         return explain_empty_map(&trace, read_input, result->extent, error);
+    result->map.in_bits = options->bits;
     candidates_choose(&replay.candidates, &result->hints);
     words_add_all(&result->modules, &modules);
     return true;

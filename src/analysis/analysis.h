@@ -12,6 +12,7 @@ struct analysis_options {
     bool keep_loops;  /* Definition 2 to the letter: control is carried round loops */
     bool assign;      /* the paper's optional ASSIGN rule */
     bool comparisons; /* gather hints */
+    bool bits;        /* make a map of bits, and not of bytes */
     double seconds;   /* the budget: past either, the map so far is the result */
     size_t memory;
     const atomic_bool *stop; /* may be NULL; when set, the analysis ends as if out of time */

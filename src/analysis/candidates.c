@@ -103,6 +103,8 @@ static size_t share_out(struct ranked *ranked, size_t count)
 void candidates_choose(const struct candidates *candidates, struct hints *chosen)
 {
     *chosen = (struct hints){0};
+    LIST_EACH (check, &candidates->all.checks)
+        *LIST_APPEND(&chosen->checks) = *check;
     size_t count = candidates->all.list.count;
     if (!count)
         return;

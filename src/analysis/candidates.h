@@ -6,7 +6,8 @@
 
 enum {
     HINTS_PER_SITE = 64,
-    HINTS_IN_ALL = 8192
+    HINTS_IN_ALL = 8192,
+    CHECKS_IN_ALL = 8192
 };
 
 /* Empty when all but the input is zeroed. */

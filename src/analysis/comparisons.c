@@ -201,3 +201,30 @@ bool comparisons_add_strings(struct candidates *candidates, const struct buffer 
     }
     return true;
 }
+
+static bool take_range(const struct candidates *candidates, const uint32_t *pair,
+                       struct byte_range *range)
+{
+    *range = (struct byte_range){pair[0], pair[1]};
+    return pair[0] <= pair[1] && pair[1] < candidates->input_size;
+}
+
+bool comparisons_add_check(struct candidates *candidates, const struct buffer *payload,
+                           struct check check)
+{
+    struct trace_check seen;
+    if (payload->size != sizeof seen)
+        return false;
+    memcpy(&seen, payload->data, sizeof seen);
+    if (!take_range(candidates, seen.stored, &check.stored) ||
+        !take_range(candidates, seen.all, &check.all) ||
+        !take_range(candidates, seen.longest, &check.longest) || !seen.width ||
+        seen.width > WIDEST_FIELD || seen.stored[1] - seen.stored[0] >= TRACE_LONGEST_NUMBER)
+        return false;
+    check.stored_value = seen.stored_value;
+    check.computed_value = seen.computed_value;
+    check.width = (uint8_t)seen.width;
+    if (candidates->all.checks.count < CHECKS_IN_ALL)
+        *LIST_APPEND(&candidates->all.checks) = check;
+    return true;
+}

@@ -8,3 +8,6 @@ bool comparisons_add_numbers(struct candidates *candidates, const struct buffer 
                              uint64_t site);
 bool comparisons_add_strings(struct candidates *candidates, const struct buffer *payload,
                              uint64_t site);
+/* `check` names the place. */
+bool comparisons_add_check(struct candidates *candidates, const struct buffer *payload,
+                           struct check check);

@@ -60,20 +60,37 @@ bool process_switch_thread(struct process *process, uint32_t thread)
     return true;
 }
 
+static const struct mapped_file *find_mapping(const struct process *process, uint64_t address)
+{
+    for (size_t i = process->mappings.count; i--;)
+        if (address - process->mappings.items[i].module.start <
+            process->mappings.items[i].module.size)
+            return &process->mappings.items[i];
+    return NULL;
+}
+
+static uint64_t offset_in(const struct mapped_file *mapping, uint64_t address)
+{
+    return mapping ? mapping->module.offset + (address - mapping->module.start) : address;
+}
+
+static uint64_t name_of(const struct mapped_file *mapping, const struct code *code)
+{
+    return mapping && mapping->file < code->files.count
+               ? table_key(file_base_name(code->files.items[mapping->file].path))
+               : 0;
+}
+
 uint64_t process_find_join(struct process *process, struct code *code, uint64_t branch)
 {
     uint64_t join = 0;
     if (table_get(&process->joins, branch, &join))
         return join;
-    for (size_t i = process->mappings.count; i--;) {
-        const struct mapped_file *mapping = &process->mappings.items[i];
-        uint64_t within = branch - mapping->module.start;
-        if (within >= mapping->module.size)
-            continue;
-        place from = code_locate(code, mapping->file, mapping->module.offset + within);
+    const struct mapped_file *mapping = find_mapping(process, branch);
+    if (mapping) {
+        place from = code_locate(code, mapping->file, offset_in(mapping, branch));
         place to = graph_find_join(code, from);
         join = to ? branch + (to - from) : 0;
-        break;
     }
     table_put(&process->joins, branch, join);
     return join;
@@ -81,17 +98,18 @@ uint64_t process_find_join(struct process *process, struct code *code, uint64_t 
 
 uint64_t process_name_site(const struct process *process, const struct code *code, uint64_t address)
 {
-    uint64_t module = 0, offset = address;
-    for (size_t i = process->mappings.count; i--;) {
-        const struct mapped_file *mapping = &process->mappings.items[i];
-        uint64_t within = address - mapping->module.start;
-        if (within < mapping->module.size && mapping->file < code->files.count) {
-            module = table_key(file_base_name(code->files.items[mapping->file].path));
-            offset = mapping->module.offset + within;
-            break;
-        }
-    }
-    return module ^ sets_hash_pair((uint32_t)(offset >> 32), (uint32_t)offset);
+    const struct mapped_file *mapping = find_mapping(process, address);
+    uint64_t offset = offset_in(mapping, address);
+    return name_of(mapping, code) ^ sets_hash_pair((uint32_t)(offset >> 32), (uint32_t)offset);
+}
+
+void process_locate(const struct process *process, struct code *code, uint64_t address,
+                    uint64_t *module, uint64_t *within)
+{
+    const struct mapped_file *mapping = find_mapping(process, address);
+    place at = mapping ? code_locate(code, mapping->file, offset_in(mapping, address)) : 0;
+    *module = name_of(mapping, code);
+    *within = at & ((1ULL << PLACE_ADDRESS_BITS) - 1);
 }
 
 size_t process_memory(const struct process *process)

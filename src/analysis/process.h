@@ -32,6 +32,9 @@ uint64_t process_find_join(struct process *process, struct code *code, uint64_t 
 /* A number for the code at the address that does not depend on where its module is loaded. */
 uint64_t process_name_site(const struct process *process, const struct code *code,
                            uint64_t address);
+/* Gives a hash of the base name of the file whose code is at the address, and the address there. */
+void process_locate(const struct process *process, struct code *code, uint64_t address,
+                    uint64_t *module, uint64_t *within);
 size_t process_memory(const struct process *process);
 /* Leaves it empty. */
 void process_free(struct process *process);

@@ -19,10 +19,10 @@ void replay_init(struct replay *replay, const struct replay_options *options)
     predicate_init(&replay->predicate, &replay->sets, options->input_size);
 }
 
-void replay_gather_hints(struct replay *replay, const uint8_t *input)
+void replay_gather_hints(struct replay *replay, const uint8_t *input, uint32_t size)
 {
     replay->candidates.input = input;
-    replay->candidates.input_size = replay->options.input_size;
+    replay->candidates.input_size = size;
 }
 
 static void switch_process(struct replay *replay, uint32_t id)
@@ -80,9 +80,15 @@ static bool follow_comparison(struct replay *replay, struct process *process,
 {
     uint64_t site = process_name_site(process, &replay->code, event->address);
     replay->work += process->mappings.count;
+    struct candidates *candidates = &replay->candidates;
+    struct check check = {0};
+    if (event->kind == EVENT_CHECK)
+        process_locate(process, &replay->code, event->address, &check.module, &check.address);
     bool valid = event->kind == EVENT_NUMBERS
-                     ? comparisons_add_numbers(&replay->candidates, &process->payload, site)
-                     : comparisons_add_strings(&replay->candidates, &process->payload, site);
+                     ? comparisons_add_numbers(candidates, &process->payload, site)
+                 : event->kind == EVENT_STRINGS
+                     ? comparisons_add_strings(candidates, &process->payload, site)
+                     : comparisons_add_check(candidates, &process->payload, check);
     buffer_resize(&process->payload, 0);
     return valid;
 }
@@ -105,6 +111,7 @@ static bool follow_process(struct replay *replay, struct process *process,
         return process_add_set(process, &replay->sets, replay->options.input_size);
     case EVENT_NUMBERS:
     case EVENT_STRINGS:
+    case EVENT_CHECK:
         return follow_comparison(replay, process, event);
     case EVENT_OUT_OF_WORK:
         replay->state = REPLAY_OUT_OF_WORK;

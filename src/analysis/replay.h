@@ -13,7 +13,7 @@ enum replay_state {
 };
 
 struct replay_options {
-    uint32_t input_size;
+    uint32_t input_size; /* in bytes, or in bits if those are followed */
     bool keep_loops;
     uint64_t work;
     size_t memory;
@@ -34,7 +34,7 @@ struct replay {
 
 void replay_init(struct replay *replay, const struct replay_options *options);
 /* Without this, a comparison in the trace is malformed. The input must outlast the replay. */
-void replay_gather_hints(struct replay *replay, const uint8_t *input);
+void replay_gather_hints(struct replay *replay, const uint8_t *input, uint32_t size);
 /* Ignores all events once the state is not REPLAY_GOING. */
 void replay_events(struct replay *replay, const struct event *events, size_t count);
 /* Frees all but the sets, the predicate and the candidates. No event may follow. */

@@ -51,6 +51,7 @@ static bool prepare(struct trace *trace, const struct trace_options *options, st
     words_add_format(wrapper, "--input-size=%zu", trace->seed->size);
     words_add_format(wrapper, "--assign=%d", options->assign);
     words_add_format(wrapper, "--comparisons=%d", options->comparisons);
+    words_add_format(wrapper, "--bits=%d", options->bits);
     words_add_format(wrapper, "--work-limit=%" PRIu64, options->work);
     words_add_format(wrapper, "--memory-limit=%zu", options->lineage_memory);
     words_add_format(&trace->environment, "VALGRIND_LIB=%.*s",

@@ -6,7 +6,7 @@
 #include "exec/target.h"
 
 struct trace_options {
-    bool assign, comparisons;
+    bool assign, comparisons, bits;
     uint64_t work; /* the tracer's limits for each process */
     size_t lineage_memory;
     double seconds; /* the limits of the run as a whole */

@@ -5,12 +5,16 @@
 #include <string.h>
 #include <unistd.h>
 
+void memory_exhausted(void)
+{
+    fputs("symfuzz: out of memory.\n  Use fewer workers (-j) or smaller seeds.\n", stderr);
+    _exit(2);
+}
+
 static void *checked(void *memory)
 {
-    if (!memory) {
-        fputs("symfuzz: out of memory.\n  Use fewer workers (-j) or smaller seeds.\n", stderr);
-        _exit(2);
-    }
+    if (!memory)
+        memory_exhausted();
     return memory;
 }
 

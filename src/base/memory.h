@@ -33,3 +33,5 @@ void *memory_resize(void *memory, size_t count, size_t size) __attribute__((retu
 void *memory_make_room(void *items, size_t count, size_t *capacity, size_t size)
     __attribute__((returns_nonnull));
 void memory_release(void *address_of_pointer);
+/* For a library that has run out. */
+_Noreturn void memory_exhausted(void);

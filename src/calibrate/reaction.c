@@ -175,10 +175,12 @@ bool reaction_probe(const struct reaction_request *request, struct evidence *evi
     if (!try_flips(request, evidence, error))
         return false;
     if (evidence_suggests_checksum(evidence))
-        log_warning(
+        (request->learns_repairs ? notice : log_warning)(
             "the program rejected %u of %u inputs that differ from the seed in one bit.\n"
-            "It may be verifying a checksum or unpacking a compressed stream, which few mutants "
-            "will pass. Turn that off, or repair each mutant with --fixup COMMAND.",
-            (unsigned)evidence->rejected_flips, (unsigned)evidence->flips);
+            "It may be verifying a checksum or unpacking a compressed stream%s",
+            (unsigned)evidence->rejected_flips, (unsigned)evidence->flips,
+            request->learns_repairs ? ". The verdict will say if mutants got past that."
+                                    : ", which few mutants will pass. Turn that off, or repair "
+                                      "each mutant with --fixup COMMAND.");
     return true;
 }

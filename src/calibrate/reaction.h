@@ -12,6 +12,7 @@ struct reaction_request {
     double seconds;            /* for each run */
     struct coverage *coverage; /* or NULL; nothing is marked in it */
     bool is_repaired;          /* a fixup mends each mutant */
+    bool learns_repairs;       /* the strategy does so itself, where it can */
 };
 
 /* Fills in what the start-up check knows of the evidence, and warns of a checksum. */

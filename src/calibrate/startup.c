@@ -116,7 +116,8 @@ static bool experiment(const struct startup *startup, const struct input *input,
                                         seed_run ? seed_run->status : 0,
                                         seconds,
                                         startup->coverage,
-                                        startup->fixup->path};
+                                        startup->fixup->path,
+                                        startup->learns_repairs};
     if (seed_run && !startup->sample &&
         ((reaction.is_repaired && !check_fixup(startup, input, error)) ||
          !reaction_probe(&reaction, startup->evidence, error)))

@@ -12,7 +12,7 @@ struct startup {
     struct checkers *checkers;
     const struct settings *settings;
     const struct words *without;
-    bool checks_by_default;
+    bool checks_by_default, learns_repairs;
     const struct settings *given; /* by the user */
     const atomic_bool *stop;
     size_t workers;

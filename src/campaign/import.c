@@ -34,10 +34,14 @@ static bool import(struct search *search, struct fuzzer *fuzzer, const struct bu
         return false;
     bool is_clean = !evaluation.outcome.found && evaluation.outcome.end == RUN_EXITED;
     bool blind = !has_coverage(search, fuzzer, evaluation.run);
-    if (fuzzer->candidates.count == before && (wanted || (blind && is_clean))) {
+    wanted |= blind && is_clean;
+    if (fuzzer->candidates.count == before &&
+        (wanted || (is_clean && counting_is_on(&fuzzer->counting)))) {
         struct candidate *candidate = LIST_APPEND(&fuzzer->candidates);
         buffer_assign(&candidate->bytes, bytes->data, bytes->size);
         candidate->seed = seed;
+        candidate->status = is_clean ? evaluation.outcome.status : -1;
+        candidate->is_tentative = !wanted;
     }
     if (fuzzer->candidates.count == before)
         log_decision("%s is not kept: it %s.", source,

@@ -20,6 +20,8 @@ struct loop {
     struct minimizer minimizer;
     /* The mutants at hand. */
     struct mutant mutants[BATCH_INPUTS];
+    struct contents contents[BATCH_INPUTS];
+    struct packer packer;
     struct buffer repaired[BATCH_INPUTS];
     struct input inputs[BATCH_INPUTS];
     const struct seed *seeds[BATCH_INPUTS];
@@ -30,12 +32,15 @@ static uint64_t mutant_index(const struct search *search, uint64_t run)
     return search->first_index + run * search->stride;
 }
 
-/* Makes mutant `index` in a slot, repaired if there is a fixup. */
+/* Makes mutant `index` in a slot, and repairs it. */
 static bool make_mutant(struct loop *loop, size_t slot, const struct seed *seed, uint64_t index,
                         struct error *error)
 {
     struct mutant *mutant = &loop->mutants[slot];
     struct input *input = &loop->inputs[slot];
+    struct buffer *repaired = &loop->repaired[slot];
+    struct contents *contents = loop->batch.contents = &loop->contents[slot];
+    contents->repairs.count = 0;
     loop->seeds[slot] = seed;
     loop->batch.plan.strategy->make(&loop->batch, index, seed, mutant);
     *input =
@@ -45,9 +50,13 @@ static bool make_mutant(struct loop *loop, size_t slot, const struct seed *seed,
         input->flips = mutant->flips.items;
         input->flip_count = mutant->flips.count;
     }
+    if (contents->repairs.count) {
+        packer_make(&loop->packer, contents, repaired);
+        *input =
+            (struct input){repaired->data, repaired->size, input->extension, .contents = contents};
+    }
     if (!loop->fuzzer->fixer)
         return true;
-    struct buffer *repaired = &loop->repaired[slot];
     bool worked;
     if (!fixup_repair(loop->fuzzer->fixer, input, repaired, &worked, error))
         return false;
@@ -102,7 +111,8 @@ static bool run_claim(struct loop *loop, struct range claim, struct error *error
     struct range *done = &fuzzer->crashes.work.done;
     *done = (struct range){claim.first, claim.first};
     do {
-        struct evaluation evaluation = {ORIGIN_MUTANT, loop->inputs, .seeds = loop->seeds};
+        struct evaluation evaluation = {ORIGIN_MUTANT, loop->inputs, .seeds = loop->seeds,
+                                        .is_counted = loop->batch.is_counted};
         if (!make_mutants(loop, (struct range){done->end, claim.end}, &evaluation.count, error))
             return false;
         evaluation.seconds = limit_for(loop, evaluation.count);
@@ -127,6 +137,7 @@ static bool run_batch(struct loop *loop, struct error *error)
     struct batch *batch = &loop->batch;
     const struct strategy *strategy = batch->plan.strategy;
     batch->count = loop->pace;
+    batch->is_counted = counting_is_due(&fuzzer->counting);
     if (strategy->begin && !strategy->begin(batch, error))
         return false;
     struct range claim = stats_claim(&fuzzer->setup->results->stats, batch->count);
@@ -139,11 +150,12 @@ static bool run_batch(struct loop *loop, struct error *error)
     double start = clock_now(), checked = fuzzer->inspection.seconds;
     bool ran = run_claim(loop, claim, error);
     struct batch_result result = {.runs = crashes->work.done.end - claim.first,
-                                  .new_inputs = fuzzer->candidates.count};
+                                  .new_inputs = fuzzer_count_finds(fuzzer)};
+    result.small_steps = fuzzer->candidates.count - result.new_inputs;
     double middle = clock_now();
     checked = fuzzer->inspection.seconds - checked;
     ran = keep_candidates(loop, batch, ran, error);
-    double end = result.new_inputs ? clock_now() : middle;
+    double end = result.new_inputs || result.small_steps ? clock_now() : middle;
     result.new_bugs = crashes->new_bugs - earlier_bugs;
     result.rarity = crashes->rarity;
     result.seconds = end - start;
@@ -153,6 +165,8 @@ static bool run_batch(struct loop *loop, struct error *error)
 
     loop->pace = result.seconds - checked < BATCH_TIME ? LESSER(loop->pace * 2, BATCH_INPUTS)
                                                        : GREATER(loop->pace / 2, 1);
+    counting_learn(&fuzzer->counting, batch->is_counted, result.seconds - checked,
+                   result.new_inputs);
     timeouts_adapt(&fuzzer->timeouts, result.seconds);
     crashes_settle(crashes);
     return ran;
@@ -220,7 +234,9 @@ static bool run_loop(struct fuzzer *fuzzer, void *shared, struct error *error)
     for (size_t i = 0; i < BATCH_INPUTS; i++) {
         mutant_free(&loop->mutants[i]);
         buffer_free(&loop->repaired[i]);
+        contents_free(&loop->contents[i]);
     }
+    packer_free(&loop->packer);
     return done && (search->minimize_later || minimizer_finish(&loop->minimizer, error));
 }
 

@@ -15,13 +15,22 @@ static bool open_strategy(struct search *search, struct campaign *campaign, stru
                                    .dictionaries = &options->dictionaries};
     LIST_EACH (name, &options->without)
         setup.without |= part_named(*name);
+    if (options->settings.fixup) /* the user's repairs replace ours */
+        setup.without |= 1U << PART_REPAIR;
+    if (parts_include(setup.without, PART_COVERAGE) && parts_include(setup.without, PART_COUNTERS))
+        setup.counters = &search->counters;
     if (strategy->open && !strategy->open(&search->corpus.shared, &setup, error))
         return false;
     if (!strategy->keep)
         return true;
     search->coverage.with_edges = parts_include(setup.without, PART_EDGES);
     search->corpus.trims = parts_include(setup.without, PART_TRIMMING);
+    search->counters.with_counts = parts_include(setup.without, PART_COUNTS);
+    search->counters.with_distances = parts_include(setup.without, PART_DISTANCES);
     campaign->fuzzing.guided = true;
+    campaign->fuzzing.feedback.counters = setup.counters;
+    if (parts_include(setup.without, PART_REPAIR))
+        campaign->fuzzing.repairs = &search->repairs;
     if (parts_include(setup.without, PART_COVERAGE))
         campaign->fuzzing.feedback.coverage = &search->coverage;
     return corpus_files_open(&search->corpus.files, options->folder, options->sync, error);
@@ -70,5 +79,7 @@ void search_close(struct search *search)
         search->plan.strategy->close(search->corpus.shared);
     corpus_files_close(&search->corpus.files);
     coverage_free(&search->coverage);
+    counters_free(&search->counters);
+    repair_memory_free(&search->repairs);
     analyst_free(&search->analyses.analyst);
 }

@@ -12,6 +12,8 @@ struct search {
     struct analyses analyses;
     struct calibration calibration;
     struct coverage coverage;
+    struct counters counters;
+    struct repair_memory repairs;
     struct corpus_sink corpus; /* holds the strategy's state, whether or not that keeps a corpus */
     atomic_size_t next_import; /* of the seeds */
     atomic_bool said_coverage;

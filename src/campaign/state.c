@@ -214,6 +214,7 @@ bool campaign_begin(struct campaign *campaign, const struct input *sample, struc
                               .settings = &campaign->settings,
                               .without = &campaign->options->without,
                               .checks_by_default = campaign->fuzzing.guided || sample,
+                              .learns_repairs = campaign->fuzzing.repairs,
                               .given = &campaign->options->settings,
                               .stop = campaign->options->stop,
                               .workers = campaign->workers,

@@ -7,6 +7,11 @@ static enum status run(struct arguments *arguments, struct error *error)
 {
     struct measurement result;
     AUTO_BUFFER seed = {0};
+    if (arguments->html && arguments->campaign.analysis.tracing.bits) {
+        error_format(error, "the page shows whole bytes, so --html cannot go with --bits.\n"
+                            "Leave one of them out.");
+        return STATUS_FAILED;
+    }
     arguments->campaign.stop = interrupt_catch();
     if (!campaign_analyze(&arguments->campaign, &seed, &result, error))
         return STATUS_FAILED;

@@ -100,6 +100,8 @@ const struct option options[] = {
      "whether control dependence is carried round loops (default cut)"},
     {"--assign", ANALYZING, NULL, value_switch, TRACING(assign),
      "make assigned values depend on the branches above them"},
+    {"--bits", ANALYZING, NULL, value_switch, TRACING(bits),
+     "tell apart the bits of a byte, through masks and shifts"},
     {"--comparisons", ANALYZE, NULL, value_switch, TRACING(comparisons),
      "also show what input bytes were compared with"},
     {"--estimator", ANALYZING, "exact|sample", value_estimator, CAMPAIGN(analysis.sample),

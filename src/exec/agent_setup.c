@@ -33,7 +33,8 @@ static void add_mapping(struct agent_setup *setup, const struct mapping *mapping
     setup->mappings[setup->mapping_count++] =
         (struct agent_mapping){.start = mapping->start,
                                .end = mapping->end,
-                               .protection = mapping->protection,
+                               /* What is shared is the counters', and is not to be put back. */
+                               .protection = mapping->shared ? PROT_READ : mapping->protection,
                                .from_file = mapping->name[0] == '/',
                                .is_stack = !strcmp(mapping->name, "[stack]")};
 }
@@ -42,7 +43,7 @@ static void add_mapping(struct agent_setup *setup, const struct mapping *mapping
 static void add_shadows(struct agent_setup *setup, const struct maps *maps)
 {
     LIST_EACH (mapping, &maps->mappings) {
-        if (!(mapping->protection & PROT_WRITE) || is_shadow(mapping->start))
+        if (!(mapping->protection & PROT_WRITE) || mapping->shared || is_shadow(mapping->start))
             continue;
         uint64_t lowest = mapping->start - (strcmp(mapping->name, "[stack]") ? 0 : STACK_GROWTH);
         uint64_t start = shadow_of(lowest) / AGENT_PAGE * AGENT_PAGE;
@@ -150,6 +151,8 @@ bool agent_setup_fill(struct agent_setup *setup, pid_t pid, const struct fork_se
     setup->file_limit = program->file_limit;
     setup->writes_outside = program->writable.count;
     setup->original_id = server->pid;
+    setup->counter_area = server->probes.address;
+    setup->counter_count = server->probes.counter_count;
     setup->has_shadow = program->sanitized;
     for (int status = 0; status < (int)COUNT_OF(setup->crash_exit); status++)
         setup->crash_exit[status] = program_suspects_exit(program, status);

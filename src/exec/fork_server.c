@@ -54,8 +54,11 @@ static bool has_connection(const struct fork_server *server, const struct sandbo
     return false;
 }
 
-static bool start_copying(struct fork_server *server, struct coverage *coverage)
+static bool start_copying(struct fork_server *server, struct coverage *coverage,
+                          struct counters *counters)
 {
+    if (counters && !probes_install(&server->probes, counters, server->pid, &server->registers))
+        return false;
     if (coverage)
         breakpoints_set(&server->breakpoints, coverage, server->pid, &server->registers);
     LIST(struct remote_call) calls = {0};
@@ -84,7 +87,8 @@ enum attempt fork_server_open(struct fork_server *server, struct engine *engine,
     if (shares_memory(server->pid))
         error_format(error, "it has shared memory, which would carry over from run to run");
     else if (!cpu_undo_call(server->pid, &server->registers) || !sandbox_record(sandbox, error) ||
-             !list_files(server, sandbox) || !start_copying(server, engine->coverage))
+             !list_files(server, sandbox) ||
+             !start_copying(server, engine->coverage, batch->options->counters))
         error_format(error, "its process could not be prepared for copying");
     else if (has_connection(server, sandbox))
         error_format(error, "it connects to the display before it opens its input");
@@ -98,6 +102,7 @@ void fork_server_close(struct fork_server *server)
     tracee_end(&server->pid);
     free(server->files.items);
     breakpoints_free(&server->breakpoints);
+    probes_free(&server->probes);
 }
 
 pid_t fork_server_copy(const struct fork_server *server, struct error *error)

@@ -176,6 +176,7 @@ static enum attempt snapshot_run(struct engine *engine, struct input_batch *batc
 
     struct breakpoints *breakpoints = &snapshot->server.breakpoints;
     breakpoints_begin_run(breakpoints, agent->pid, &batch->options->request);
+    probes_begin_batch(&snapshot->server.probes, batch->options->logs);
     start_batch(snapshot, batch, now);
     struct monitor monitor = {.agent = agent,
                               .breakpoints = breakpoints,
@@ -202,6 +203,8 @@ static enum attempt snapshot_run(struct engine *engine, struct input_batch *batc
         batch->runs[count - 1].hits = breakpoints->hits.items;
         batch->runs[count - 1].hit_count = breakpoints->hits.count;
     }
+    if (monitor.end <= MONITOR_TIMED_OUT && count && snapshot->server.probes.area)
+        batch->runs[count - 1].probes = &snapshot->server.probes;
     snapshot->keep_output |= monitor.end == MONITOR_READ_BACK;
     if (count < batch->count)
         snapshot->stride = (3 * snapshot->stride + count + 2) / 4;

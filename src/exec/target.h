@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "counters/probes.h"
 #include "coverage/coverage.h"
 #include "process/stop.h"
 #include "sandbox/input.h"
@@ -26,6 +27,10 @@ struct run_options {
      * ends. One that goes to EXECUTOR_SPAWN lists none. */
     struct coverage *coverage;
     struct coverage_request request;
+    /* If set, the run is of the counted copy of the code, unless it goes to EXECUTOR_SPAWN. Its
+     * stops then mean nothing. A target's runs must all have the same. */
+    struct counters *counters;
+    bool logs; /* see probes_begin_batch */
     enum executor executor;
     bool sample; /* before a limit ends the run, look at where it is many times */
     /* The rest are always run by EXECUTOR_SPAWN. */
@@ -60,6 +65,7 @@ struct run {
     size_t sample_count;
     const struct hit *hits; /* see run_options.coverage */
     size_t hit_count;
+    struct probes *probes;  /* see run_options.counters; only for a batch's last run */
     bool wants_leaks;       /* see exec_guard */
     enum executor executor; /* that ran it in the end */
 };
@@ -72,8 +78,8 @@ void target_close(struct target *target);
 void target_restart(struct target *target);
 
 /* Runs inputs in order and returns how many: at least one, and none past a run that has a `last` or
- * hits. Returns 0 on failure. An input that the executor cannot run goes to the next
- * slower one. */
+ * hits, or is new to the counters. Returns 0 on failure. An input that the executor cannot run goes
+ * to the next slower one. */
 size_t target_run_batch(struct target *target, const struct input *inputs, size_t count,
                         const struct run_options *options, struct run *runs, struct error *error);
 bool target_run(struct target *target, const struct input *input, const struct run_options *options,

@@ -1,1 +1,1 @@
-symfuzz_library(fuzz USES strategy results store triage exec coverage base)
+symfuzz_library(fuzz USES strategy results store triage exec counters coverage format base)

@@ -1,6 +1,9 @@
 #include "fuzz/corpus_add.h"
 
+#include <stdlib.h>
+
 #include "base/clock.h"
+#include "format/unpack.h"
 #include "triage/search.h"
 
 /* A new entry is trimmed back toward its parent's size, or a quarter of that if it is large. Each
@@ -14,17 +17,25 @@ struct addition {
     struct fuzzer *fuzzer;
     struct candidate candidate;
     double cost;
+    struct operand_pairs operands;
+    const struct draft *draft; /* while it is trimmed, if it needs repairs */
     unsigned tries;
     bool halted; /* a run failed or was cancelled */
     struct error *error;
 };
 
+static struct input input_of(const struct candidate *candidate)
+{
+    return (struct input){
+        candidate->bytes.data, candidate->bytes.size, candidate->seed->record.extension,
+        .contents = candidate->contents.repairs.count ? &candidate->contents : NULL};
+}
+
 /* A run that hits breakpoints is slow, so the cost is that of the next one. */
 static void measure(struct addition *addition)
 {
     struct candidate *candidate = &addition->candidate;
-    struct input input = {candidate->bytes.data, candidate->bytes.size,
-                          .extension = candidate->seed->record.extension};
+    struct input input = input_of(candidate);
     struct evaluation evaluation = {ORIGIN_CALIBRATION, &input, &candidate->seed, 1,
                                     .novelty = &candidate->novelty};
     double start = clock_now();
@@ -40,6 +51,10 @@ static enum answer try_piece(void *context, const struct variant *piece)
     if (addition->tries++ == TRIM_TRIES)
         return ANSWER_STOP;
     struct input input = {piece->data, piece->size, .extension = candidate->seed->record.extension};
+    const struct draft *draft = addition->draft;
+    addition->halted = draft && !draft->make(draft->context, piece, false, &input, addition->error);
+    if (addition->halted)
+        return ANSWER_STOP;
     struct evaluation evaluation = {ORIGIN_TRIM,
                                     &input,
                                     &candidate->seed,
@@ -55,17 +70,30 @@ static enum answer try_piece(void *context, const struct variant *piece)
         !evaluation.outcome.found && run->end == RUN_EXITED && run->status == candidate->status;
     LIST_EACH (block, &candidate->novelty.blocks)
         as_good = as_good && hits_contain(run->hits, run->hit_count, *block);
+    if (as_good && draft) {
+        draft->accept(draft->context);
+        buffer_assign(&candidate->bytes, input.data, input.size);
+        contents_assign(&candidate->contents, input.contents);
+    }
     return as_good ? ANSWER_YES : ANSWER_NO;
 }
 
 /* It stops at a goal, since what lies beyond the new code is context that later mutants need. */
 static void trim(struct addition *addition, size_t parent_size)
 {
-    struct buffer *bytes = &addition->candidate.bytes;
-    size_t goal = parent_size > TRIM_LARGE ? parent_size / 4 : parent_size, before = bytes->size;
-    if (before <= goal + TRIM_SLACK || addition->candidate.novelty.blocks.count > TRIM_BLOCKS)
+    struct candidate *candidate = &addition->candidate;
+    struct input input = input_of(candidate);
+    size_t goal = parent_size > TRIM_LARGE ? parent_size / 4 : parent_size;
+    size_t before = input.contents ? input.contents->bytes.size : input.size;
+    if (before <= goal + TRIM_SLACK || candidate->novelty.blocks.count > TRIM_BLOCKS)
         return;
+    AUTO_REPAIRING repairing;
+    if (repairing_open(&repairing, &addition->fuzzer->counting, NULL, &input,
+                       fuzzer_short_limit(addition->fuzzer, addition->cost)))
+        addition->draft = &repairing.draft;
+    struct buffer *bytes = addition->draft ? &repairing.start : &candidate->bytes;
     search_shorter(bytes, goal, &(struct oracle){try_piece, addition});
+    addition->draft = NULL;
     if (addition->halted || bytes->size == before)
         return;
     log_decision("trimmed an input from %zu to %zu bytes, which hit the same new blocks.", before,
@@ -73,21 +101,58 @@ static void trim(struct addition *addition, size_t parent_size)
     measure(addition);
 }
 
+static void observe(struct addition *addition)
+{
+    struct candidate *candidate = &addition->candidate;
+    struct input input = input_of(candidate);
+    addition->halted = !counting_observe(&addition->fuzzer->counting, &input, candidate->status,
+                                         &candidate->novelty, &addition->operands, addition->error);
+}
+
+/* A file from outside gives a second entry if it can be unpacked. The first mutates the streams. */
+static void keep_unpacked(struct corpus_sink *sink, struct new_input input)
+{
+    AUTO_CONTENTS contents = {0};
+    unpack(&contents, input.bytes.data, input.bytes.size, true);
+    if (!contents.repairs.count)
+        return;
+    AUTO_BUFFER names = {0};
+    repairs_describe(repairs_methods(&contents.repairs), &names);
+    log_decision("unpacked it to %zu bytes, to be repaired for: %s.", contents.bytes.size,
+                 buffer_text(&names));
+    input.contents = &contents;
+    input.progress = &(struct progress_made){.edges = input.progress->edges};
+    sink->strategy->keep(sink->shared, &input);
+}
+
 static bool keep(struct addition *addition, struct corpus_sink *sink, const struct batch *batch,
                  struct error *error)
 {
     const struct candidate *candidate = &addition->candidate;
+    const struct fuzzer_setup *setup = addition->fuzzer->setup;
+    const struct progress_made *progress = &candidate->novelty.progress;
     struct new_input input = {candidate->bytes,
-                              (size_t)(candidate->seed - addition->fuzzer->setup->seeds->items),
+                              (size_t)(candidate->seed - setup->seeds->items),
                               addition->cost,
                               candidate->novelty.blocks.items,
                               candidate->novelty.blocks.count,
+                              progress,
+                              &addition->operands,
+                              input_of(candidate).contents,
                               batch};
-    if (!input.bytes.size || !sink->strategy->keep(sink->shared, &input))
+    bool is_small_step = candidate_is_small_step(candidate);
+    if (!input.bytes.size || (candidate->is_tentative && !is_small_step && !progress->edges) ||
+        !sink->strategy->keep(sink->shared, &input))
         return true;
-    log_decision("kept an input of %zu bytes, the first to hit %zu blocks or edges.",
-                 input.bytes.size, input.block_count);
-    return corpus_files_save(&sink->files, &input.bytes, candidate->seed->record.extension, error);
+    log_decision("kept an input of %zu bytes, the first to hit %zu blocks or edges. It has %zu new "
+                 "counts, and is closest at %zu comparisons.",
+                 input.bytes.size, GREATER(input.block_count, progress->edges), progress->counts,
+                 progress->closer.count);
+    if (!batch && !input.contents && setup->repairs)
+        keep_unpacked(sink, input);
+    /* Small steps are many, and soon made again. */
+    return (is_small_step && (batch || candidate->is_tentative)) ||
+           corpus_files_save(&sink->files, &input.bytes, candidate->seed->record.extension, error);
 }
 
 bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struct batch *batch,
@@ -97,15 +162,20 @@ bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struc
     while (fuzzer->candidates.count) {
         struct addition addition = {fuzzer, fuzzer->candidates.items[--fuzzer->candidates.count],
                                     .halted = halted, .error = error};
-        addition.cost = addition.candidate.seed->cost;
-        if (!addition.halted && addition.candidate.novelty.blocks.count)
+        struct candidate *candidate = &addition.candidate;
+        const struct novelty *novelty = &candidate->novelty;
+        addition.cost = candidate->seed->cost;
+        if (!addition.halted && (novelty->blocks.count || novelty->progress.edges ||
+                                 candidate_is_small_step(candidate)))
             measure(&addition);
-        /* A repaired input would need repairing again. */
-        if (!addition.halted && batch && sink->trims && addition.candidate.novelty.blocks.count &&
-            !fuzzer->fixer)
+        /* What the fixup has repaired would need that again. */
+        if (!addition.halted && batch && sink->trims && novelty->blocks.count && !fuzzer->fixer)
             trim(&addition, batch->parent->size);
+        if (!addition.halted && counting_is_on(&fuzzer->counting))
+            observe(&addition);
         bool kept = keep(&addition, sink, batch, error);
-        candidate_free(&addition.candidate);
+        candidate_free(candidate);
+        free(addition.operands.items);
         if (!kept)
             return false;
         halted = addition.halted;

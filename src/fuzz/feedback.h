@@ -7,11 +7,13 @@
 /* What the feedbacks remember. All workers share it. */
 struct feedback_state {
     struct coverage *coverage; /* or NULL */
+    struct counters *counters; /* or NULL */
 };
 
 /* What an input was the first to do. */
 struct novelty {
     LIST(struct hit) blocks;
+    struct progress_made progress; /* in the counted copy */
 };
 
 struct feedback {
@@ -23,4 +25,4 @@ struct feedback {
                   struct novelty *novelty);
 };
 
-extern const struct feedback feedback_blocks;
+extern const struct feedback feedback_blocks, feedback_counters;

@@ -17,6 +17,8 @@ void fuzzer_open(struct fuzzer *fuzzer, const struct fuzzer_setup *setup)
     runners_open(&fuzzer->runners, setup->profile, setup->checkers, &setup->budget->stop);
     fuzzer->inspection =
         (struct inspection){&fuzzer->runners, &fuzzer->crashes, .started = fuzzer->started};
+    fuzzer->counting =
+        (struct counting){&setup->feedback, &fuzzer->runners.plain, .stop = &setup->budget->stop};
     if (setup->fixup)
         fuzzer->fixer =
             target_open(&(struct target_setup){setup->fixup, .stop = &setup->budget->stop});
@@ -26,6 +28,8 @@ void candidate_free(struct candidate *candidate)
 {
     buffer_free(&candidate->bytes);
     free(candidate->novelty.blocks.items);
+    free(candidate->novelty.progress.closer.items);
+    contents_free(&candidate->contents);
 }
 
 void fuzzer_close(struct fuzzer *fuzzer)
@@ -37,8 +41,24 @@ void fuzzer_close(struct fuzzer *fuzzer)
         candidate_free(candidate);
     free(fuzzer->candidates.items);
     target_close(fuzzer->fixer);
+    counting_free(&fuzzer->counting);
     inspection_free(&fuzzer->inspection);
     runners_close(&fuzzer->runners);
+}
+
+bool candidate_is_small_step(const struct candidate *candidate)
+{
+    const struct progress_made *progress = &candidate->novelty.progress;
+    return (progress->counts || progress->closer.count) && !progress->edges &&
+           !candidate->novelty.blocks.count;
+}
+
+size_t fuzzer_count_finds(const struct fuzzer *fuzzer)
+{
+    size_t count = 0;
+    LIST_EACH (candidate, &fuzzer->candidates)
+        count += !candidate_is_small_step(candidate);
+    return count;
 }
 
 double fuzzer_short_limit(const struct fuzzer *fuzzer, double cost)
@@ -61,6 +81,8 @@ static void add_candidate(struct fuzzer *fuzzer, struct candidate candidate,
                           const struct input *input)
 {
     buffer_assign(&candidate.bytes, input->data, input->size);
+    if (input->contents)
+        contents_assign(&candidate.contents, input->contents);
     *LIST_APPEND(&fuzzer->candidates) = candidate;
 }
 
@@ -73,7 +95,11 @@ static bool ask_feedbacks(struct fuzzer *fuzzer, const struct evaluation *evalua
     bool is_new = false;
     for (size_t i = 0; i < COUNT_OF(feedbacks); i++)
         is_new |= feedbacks[i]->judge(&fuzzer->setup->feedback, evaluation->run, novelty);
-    if (is_new && !evaluation->novelty)
+    if (evaluation->counted) {
+        candidate.novelty.progress = evaluation->counted->progress;
+        *evaluation->counted = (struct novelty){0};
+    }
+    if ((is_new || evaluation->counted) && !evaluation->novelty)
         add_candidate(fuzzer, candidate, &testcase->input);
     if (is_new && testcase->counts && testcase->seed) {
         struct evidence *evidence = &fuzzer->crashes.work.evidence;
@@ -168,9 +194,11 @@ static bool sample_mutants(struct fuzzer *fuzzer, const struct evaluation *evalu
     }
     if (!inspection_sample(&fuzzer->inspection, &mutants, error))
         return false;
-    if (setup->guided && mutants.discoverer < mutants.count)
-        add_candidate(fuzzer, (struct candidate){.seed = seeds[mutants.discoverer]},
+    if (setup->guided && mutants.discoverer < mutants.count) {
+        add_candidate(fuzzer, (struct candidate){.seed = seeds[mutants.discoverer], .status = -1},
                       &inputs[mutants.discoverer]);
+        repair_memory_add(setup->repairs, &inputs[mutants.discoverer]);
+    }
     return true;
 }
 
@@ -189,41 +217,126 @@ static struct run_options options_for(const struct fuzzer *fuzzer,
     return options;
 }
 
-bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struct error *error)
+static void note_mutants(struct fuzzer *fuzzer, const struct evaluation *evaluation, size_t at,
+                         const struct run *runs, size_t count)
+{
+    struct evidence *evidence = &fuzzer->crashes.work.evidence;
+    bool is_noted = false;
+    for (size_t i = 0; evaluation->origin == ORIGIN_MUTANT && i < count; i++) {
+        const struct contents *contents = evaluation->inputs[at + i].contents;
+        if (runs[i].end != RUN_EXITED)
+            continue;
+        evidence->zero_exits += !runs[i].status;
+        if (contents && !is_noted &&
+            evaluation->seeds[at + i]->record.ending == (uint64_t)runs[i].status + 1) {
+            evidence->repairs |= repairs_methods(&contents->repairs);
+            is_noted = true;
+        }
+    }
+}
+
+static bool run_plainly(struct fuzzer *fuzzer, struct evaluation *evaluation,
+                        const struct run_options *options, struct run *runs, struct error *error)
 {
     struct runner *runner = &fuzzer->runners.plain;
     struct range *done = &fuzzer->crashes.work.done;
-    uint64_t counted = evaluation->origin == ORIGIN_MUTANT;
-    struct run_options options = options_for(fuzzer, evaluation);
-    bool samples = counted && fuzzer->setup->checkers->list.count;
-    const struct crashes *crashes = &fuzzer->crashes;
-    double start = samples ? clock_now() - fuzzer->inspection.seconds : 0;
-    double earlier_bugs = (double)crashes->new_bugs + crashes->rarity;
-    size_t earlier_candidates = fuzzer->candidates.count;
+    uint64_t is_mutant = evaluation->origin == ORIGIN_MUTANT;
     for (size_t at = 0; at < evaluation->count; at++) {
         size_t ran = target_run_batch(runner->target, evaluation->inputs + at,
-                                      evaluation->count - at, &options, fuzzer->runs + at, error);
+                                      evaluation->count - at, options, runs + at, error);
         if (!ran)
             return false;
-        for (const struct run *run = fuzzer->runs + at; run < fuzzer->runs + at + ran; run++)
-            fuzzer->crashes.work.evidence.zero_exits +=
-                counted && run->end == RUN_EXITED && !run->status;
+        note_mutants(fuzzer, evaluation, at, runs + at, ran);
         /* Only the last run that the target returns can be of interest. */
         at += ran - 1;
-        done->end += counted * (ran - 1);
-        evaluation->run = &fuzzer->runs[at];
-        if (counted && evaluation->run->end == RUN_TIMED_OUT)
-            fuzzer->timeouts.cut_time += options.seconds;
+        done->end += is_mutant * (ran - 1);
+        evaluation->run = &runs[at];
+        if (is_mutant && evaluation->run->end == RUN_TIMED_OUT)
+            fuzzer->timeouts.cut_time += options->seconds;
         if (!runner_judge(runner, &evaluation->inputs[at], evaluation->run, &evaluation->outcome,
                           error))
             return false;
-        done->end += counted;
+        done->end += is_mutant;
+        uint64_t known = fuzzer->crashes.new_bugs;
         if (!route(fuzzer, evaluation, at, error)) {
             /* A resumed campaign is to make this run again, unless it has been committed. */
-            done->end -= done->end > done->first ? counted : 0;
+            done->end -= done->end > done->first ? is_mutant : 0;
             return false;
         }
+        if (fuzzer->crashes.new_bugs > known)
+            repair_memory_add(fuzzer->setup->repairs, &evaluation->inputs[at]);
     }
+    return true;
+}
+
+/* Runs a mutant that the counted copy has picked out, with the sums that it skipped put right. */
+static bool run_picked(struct fuzzer *fuzzer, struct evaluation *evaluation, size_t at,
+                       const struct run_options *options, struct novelty *novelty,
+                       struct error *error)
+{
+    struct input input = evaluation->inputs[at];
+    AUTO_CONTENTS contents = {0};
+    AUTO_BUFFER file = {0};
+    bool changed = false;
+    if (counting_skips_checks(&fuzzer->counting)) {
+        if (input.contents)
+            contents_assign(&contents, input.contents);
+        else
+            buffer_assign(&contents.bytes, input.data, input.size);
+        if (!counting_repair(&fuzzer->counting, &contents, input.extension, options->seconds, &file,
+                             &changed, error))
+            return false;
+        input = (struct input){file.data, file.size, input.extension,
+                               .contents = input.contents ? &contents : NULL};
+    }
+    struct evaluation one = {ORIGIN_MUTANT, &input, evaluation->seeds + at, 1, .counted = novelty};
+    bool done = run_plainly(fuzzer, &one, options, fuzzer->runs + at, error);
+    evaluation->confirm_time += one.confirm_time;
+    fuzzer->crashes.work.evidence.repairs |= changed ? REPAIRED_BY_PROGRAM : 0;
+    return done;
+}
+
+static bool run_counted(struct fuzzer *fuzzer, struct evaluation *evaluation,
+                        const struct run_options *options, struct error *error)
+{
+    for (size_t at = 0; at < evaluation->count; at++) {
+        struct run *runs = fuzzer->runs + at;
+        size_t ran = counting_run(&fuzzer->counting, evaluation->inputs + at,
+                                  evaluation->count - at, options->seconds, runs, error);
+        if (!ran)
+            return false;
+        const struct run *last = runs + ran - 1;
+        struct novelty novelty = {0};
+        bool went_wrong = last->end != RUN_EXITED || last->last;
+        bool is_new =
+            !went_wrong && feedback_counters.judge(&fuzzer->setup->feedback, last, &novelty);
+        size_t dull = ran - (went_wrong || is_new);
+        note_mutants(fuzzer, evaluation, at, runs, dull);
+        fuzzer->crashes.work.done.end += dull;
+        if (last->end == RUN_TIMED_OUT)
+            fuzzer->timeouts.cut_time += 2 * options->seconds;
+        at += ran - 1;
+        bool done = dull == ran ||
+                    run_picked(fuzzer, evaluation, at, options, is_new ? &novelty : NULL, error);
+        free(novelty.progress.closer.items);
+        if (!done)
+            return false;
+    }
+    return true;
+}
+
+bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struct error *error)
+{
+    struct runner *runner = &fuzzer->runners.plain;
+    struct run_options options = options_for(fuzzer, evaluation);
+    bool samples = evaluation->origin == ORIGIN_MUTANT && fuzzer->setup->checkers->list.count;
+    const struct crashes *crashes = &fuzzer->crashes;
+    double start = samples ? clock_now() - fuzzer->inspection.seconds : 0;
+    double earlier_bugs = (double)crashes->new_bugs + crashes->rarity;
+    size_t earlier_finds = fuzzer_count_finds(fuzzer);
+    if (!(evaluation->is_counted ? run_counted(fuzzer, evaluation, &options, error)
+                                 : run_plainly(fuzzer, evaluation, &options, fuzzer->runs, error)))
+        return false;
     runner_refresh(runner);
     if (!samples)
         return true;
@@ -231,7 +344,7 @@ bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struc
         &fuzzer->inspection,
         GREATER(0, clock_now() - fuzzer->inspection.seconds - start - evaluation->confirm_time),
         (double)crashes->new_bugs + crashes->rarity - earlier_bugs,
-        fuzzer->candidates.count - earlier_candidates);
+        fuzzer_count_finds(fuzzer) - earlier_finds);
     return sample_mutants(fuzzer, evaluation, options.seconds, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "fuzz/feedback.h"
 #include "fuzz/inspection.h"
+#include "fuzz/repairing.h"
 #include "fuzz/timeouts.h"
 #include "results/budget.h"
 #include "strategy/tunables.h"
@@ -14,6 +15,7 @@ struct fuzzer_setup {
     const struct checkers *checkers;
     const struct program *fixup; /* or NULL */
     struct feedback_state feedback;
+    struct repair_memory *repairs; /* NULL if nothing is repaired but by the fixup */
     struct budget *budget;
     struct results *results;
     const struct seeds *seeds;
@@ -24,8 +26,10 @@ struct fuzzer_setup {
 struct candidate {
     struct buffer bytes;
     const struct seed *seed;
-    int status;
+    int status; /* or -1 */
     struct novelty novelty;
+    struct contents contents; /* that it was made from, if they have repairs */
+    bool is_tentative;        /* it is dropped unless it proves new to the counters */
 };
 
 /* One worker's. It must not move while open. */
@@ -34,6 +38,7 @@ struct fuzzer {
     double started;
     struct runners runners;
     struct inspection inspection;
+    struct counting counting;
     struct target *fixer; /* runs the fixup, if there is one */
     struct crashes crashes;
     struct timeouts timeouts;
@@ -60,9 +65,11 @@ struct evaluation {
     double seconds;                  /* a shorter limit than the profile's, or 0 */
     bool expect_harm;                /* so look for it in fresh processes even if the run is fine */
     bool confirm_hangs;              /* at once, and do not make suspects of them */
+    bool is_counted;                 /* only what the counted copy picks out gets a plain run */
     const struct hit *watched;       /* see struct coverage_request */
     size_t watched_count;
     struct novelty *novelty; /* if set, takes what is new, and no candidate is made */
+    struct novelty *counted; /* what the counted copy found new, for the candidate to take over */
 
     /* Results, of the last input. */
     struct outcome outcome;
@@ -79,3 +86,7 @@ double fuzzer_short_limit(const struct fuzzer *fuzzer, double cost);
 /* Gives one suspect its second try, if the share of time for that allows. */
 bool fuzzer_retry(struct fuzzer *fuzzer, double now, struct error *error);
 void candidate_free(struct candidate *candidate);
+/* Whether all that is new in it is a count or a distance. */
+bool candidate_is_small_step(const struct candidate *candidate);
+/* How many candidates are more than that. */
+size_t fuzzer_count_finds(const struct fuzzer *fuzzer);

@@ -1,6 +1,7 @@
 #include "fuzz/minimizer.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -25,7 +26,8 @@ struct turn_at {
     struct waiting_entry waiting;
     struct runner *runner; /* of the profile that shows it */
     const struct seed *seed;
-    struct buffer bytes; /* its minimized input */
+    struct buffer bytes;    /* its minimized input */
+    struct buffer unpacked; /* see search */
     double end;
 };
 
@@ -33,6 +35,7 @@ static void turn_free(struct turn_at *turn)
 {
     entry_free(&turn->waiting.entry);
     buffer_free(&turn->bytes);
+    buffer_free(&turn->unpacked);
 }
 
 static struct input input_of(const struct turn_at *turn, const struct buffer *bytes)
@@ -45,8 +48,8 @@ static struct aim aim_of(const struct turn_at *turn)
     const struct seed *seed = turn->seed;
     bool is_timed = seed && seed->state == SEED_GOOD;
     return (struct aim){seed ? &seed->bytes : NULL, turn->fuzzer->setup->guided, turn->end,
-                        is_timed ? fuzzer_short_limit(turn->fuzzer, seed->cost)
-                                 : turn->runner->options.seconds};
+                        .least_limit = is_timed ? fuzzer_short_limit(turn->fuzzer, seed->cost)
+                                                : turn->runner->options.seconds};
 }
 
 /* Minimizing takes away the errors that a crash does not need, so its cause is sought anew. */
@@ -57,6 +60,35 @@ static bool find_cause(struct turn_at *turn, struct error *error)
     bool harmful = false;
     return inspection_find_cause(&turn->fuzzer->inspection, turn->runner, &testcase, true,
                                  entry->cause, &harmful, error);
+}
+
+/* As triage_minimize, but on the input's contents if it needs repairs. `unpacked` gets the result's
+ * contents if it has compressed streams. */
+static bool search(struct turn_at *turn, const struct input *input, struct aim aim,
+                   struct finding *finding, struct buffer *result, struct buffer *unpacked,
+                   bool *finished, struct error *error)
+{
+    struct fuzzer *fuzzer = turn->fuzzer;
+    struct repair_memory *memory = fuzzer->setup->repairs;
+    AUTO_REPAIRING repairing;
+    if (repairing_open(&repairing, &fuzzer->counting, memory, input, aim.least_limit)) {
+        bool packs = repairs_pack(&repairing.accepted.repairs);
+        struct aim inside = aim;
+        inside.draft = &repairing.draft;
+        inside.seed = packs ? NULL : aim.seed;
+        if (!triage_minimize(turn->runner->triage, input, &inside, finding, result, finished,
+                             error))
+            return false;
+        if (repairing.has_worked) {
+            repair_memory_add(memory, &(struct input){result->data, result->size,
+                                                      .contents = &repairing.accepted});
+            if (packs)
+                buffer_assign(unpacked, repairing.accepted.bytes.data,
+                              repairing.accepted.bytes.size);
+            return true;
+        }
+    }
+    return triage_minimize(turn->runner->triage, input, &aim, finding, result, finished, error);
 }
 
 static bool minimize(struct turn_at *turn, struct error *error)
@@ -71,8 +103,8 @@ static bool minimize(struct turn_at *turn, struct error *error)
     struct input input = input_of(turn, &turn->bytes);
     struct aim aim = aim_of(turn);
     AUTO_BUFFER result = {0};
-    if (!triage_minimize(turn->runner->triage, &input, &aim, &entry->finding, &result,
-                         &entry->minimized, error))
+    if (!search(turn, &input, aim, &entry->finding, &result, &turn->unpacked, &entry->minimized,
+                error))
         return false;
     buffer_assign(&turn->bytes, result.data, result.size);
     entry_measure(entry, &result, aim.seed);
@@ -99,10 +131,14 @@ static bool shorten(struct turn_at *turn, struct error *error)
     bool finished = true;
     if (entry->flipped_bits == NO_FLIP_COUNT)
         buffer_assign(&result, start.data, start.size);
-    else if (!triage_minimize(turn->runner->triage, &input, &aim, &finding, &result, &finished,
-                              error))
+    else if (!search(turn, &input, aim, &finding, &result, &turn->unpacked, &finished, error))
         return false;
     entry_measure_shortest(entry, &result, finished);
+    if (turn->unpacked.size) {
+        AUTO_FREE char *excerpt = entry_excerpt(&turn->unpacked);
+        free(entry->excerpt);
+        entry->excerpt = text_format("With its compressed streams unpacked:\n%s", excerpt);
+    }
     return results_update(results, &turn->waiting, ENTRY_SHORTEST, &result, error);
 }
 

@@ -171,17 +171,9 @@ static void redirect(const struct installer *installer, const struct loaded *loa
     }
 }
 
-/* The part of the file's code that jumps are planted in. It is empty if there are none. */
 static struct segment planted_code(const struct heap_module *module)
 {
-    const struct checked_copy *copy = &module->copy;
-    if (!copy->jumps.count)
-        return (struct segment){0};
-    struct segment code = binary_at(&module->binary, copy->jumps.items->address);
-    uint64_t size =
-        copy->jumps.items[copy->jumps.count - 1].address + COPY_JUMP_SIZE - code.address;
-    code.size = size <= code.size ? size : 0;
-    return code;
+    return copy_planted_code(&module->checked.copy, &module->binary);
 }
 
 static bool is_as_in_file(const struct installer *installer, const struct loaded *loaded,
@@ -204,14 +196,8 @@ static bool awaits_copy(const struct installer *installer, const struct loaded *
 
 static bool load_copy(const struct installer *installer, struct placement placement)
 {
-    const struct checked_copy *copy = &placement.module->copy;
     AUTO_BUFFER code = {0};
-    buffer_assign(&code, copy->code.data, copy->code.size);
-    LIST_EACH (link, &copy->links) {
-        uint32_t distance;
-        memcpy(&distance, code.data + *link, sizeof distance);
-        x86_set_distance(&code, *link, distance + placement.bias - placement.start);
-    }
+    copy_place(&placement.module->checked.copy, placement.start, placement.bias, &code);
     /* A library that is loaded again finds its copy still there. */
     uint8_t first;
     return placement.start &&
@@ -232,9 +218,7 @@ static void check_module(const struct installer *installer, const struct loaded 
                      loaded->module->path);
         return;
     }
-    LIST_EACH (jump, &loaded->module->copy.jumps)
-        x86_plant(now.data + (jump->address - code.address), loaded->bias + jump->address,
-                  placement.start + jump->offset);
+    copy_plant(&loaded->module->checked.copy, code, placement.start, loaded->bias, now.data);
     tracee_write(installer->tid, loaded->bias + code.address, now.data, now.size);
 }
 

@@ -12,11 +12,6 @@
 
 /* Copying this much code takes about a second. */
 #define COPIED_CODE (8 * MEGABYTE)
-/* Copies lie below their modules, clear of the agent's detours. A program at a low address has
- * its copy above the room that the agent keeps for its heap. */
-#define NEAREST_BELOW 0x20000000
-#define NEAREST_ABOVE 0x48000000
-#define PLACEMENT_RANGE 0x20000000
 #define PAGE 4096
 
 #define NAME_OF(name) #name,
@@ -43,7 +38,7 @@ void heap_close(struct heap_checker *checker)
     LIST_EACH (slot, &checker->modules) {
         struct heap_module *module = *slot;
         binary_close(&module->binary);
-        copy_free(&module->copy);
+        checks_free(&module->checked);
         free(module->redirections.items);
         free(module->path);
         free(module);
@@ -151,7 +146,7 @@ static void copy_code(struct heap_checker *checker, struct heap_module *module, 
         return;
     }
     checker->code_size += size;
-    copy_make(&module->copy, &module->binary, end);
+    checks_make(&module->checked, &module->binary, end);
 }
 
 static struct heap_module *read_module(struct heap_checker *checker, const char *path)
@@ -188,7 +183,7 @@ const struct heap_module *heap_module(struct heap_checker *checker, const char *
 
 static uint64_t size_of(const struct placement *placement)
 {
-    return (placement->module->copy.code.size + PAGE - 1) / PAGE * PAGE;
+    return (placement->module->checked.copy.code.size + PAGE - 1) / PAGE * PAGE;
 }
 
 struct placement heap_place(struct heap_checker *checker, const struct heap_module *module,
@@ -196,7 +191,7 @@ struct placement heap_place(struct heap_checker *checker, const struct heap_modu
 {
     HOLDING(&checker->lock);
     uint64_t base = bias + module->binary.first_address;
-    uint64_t lowest = base >> 32 ? base - NEAREST_BELOW - PLACEMENT_RANGE : base + NEAREST_ABOVE;
+    uint64_t lowest = copy_lowest_place(base);
     struct placement placement = {module, bias, lowest};
     for (bool moved = true; moved;) {
         moved = false;
@@ -210,7 +205,7 @@ struct placement heap_place(struct heap_checker *checker, const struct heap_modu
             }
         }
     }
-    if (placement.start + size_of(&placement) > lowest + PLACEMENT_RANGE)
+    if (placement.start + size_of(&placement) > lowest + COPY_PLACEMENT_RANGE)
         return (struct placement){module, bias, 0};
     return *LIST_APPEND(&checker->placements) = placement;
 }

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "base/table.h"
-#include "heap/copy.h"
+#include "heap/checks.h"
 
 /* A place in a file that is to lead to a function of the allocator. */
 struct redirection {
@@ -28,7 +28,7 @@ struct heap_module {
     bool has_own_allocator;
     uint64_t originals[HEAP_ORIGINALS];
     LIST(struct redirection) redirections;
-    struct checked_copy copy;
+    struct checked_copy checked;
 };
 
 /* Processes that load a module at one address all have its copy at one address too. No two copies

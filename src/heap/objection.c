@@ -48,8 +48,8 @@ static bool explain_check(struct heap_checker *checker, pid_t tid, const siginfo
         (signal->si_signo != SIGTRAP && !is_probe) ||
         !x86_leave_stub(tid, registers, &error->address))
         return false;
-    const struct copy_site *site =
-        copy_find_site(&placement.module->copy, registers->rip - placement.start);
+    const struct check_site *site =
+        checks_find(&placement.module->checked, registers->rip - placement.start);
     if (!site)
         return false;
     error->deed = site->access.writes ? DEED_WRITE : DEED_READ;

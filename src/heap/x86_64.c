@@ -4,16 +4,11 @@
 
 #include "allocator/protocol.h"
 #include "process/tracee.h"
-
-#define ADD(code, bytes) buffer_append(code, bytes, sizeof(bytes) - 1)
-#define SPELL(macro) SPELL_WORD(macro)
-#define SPELL_WORD(word) #word
+#include "rewrite/x86_64.h"
 
 enum {
     STUB_SIZE = 128,
-    SIZES = 7, /* 1 to 64 bytes */
-    RED_ZONE = 128,
-    JUMP = 0xe9
+    SIZES = 7 /* 1 to 64 bytes */
 };
 
 /* There is a stub for each size in each of these sorts. */
@@ -40,9 +35,9 @@ __asm__(".pushsection .rodata\n"
         "   lahf\n"
         "   seto %al\n"
         "   mov %rdi, %rcx\n"
-        "   shr $" SPELL(HEAP_REGION_BITS) ", %rcx\n"
-        "   sub $(" SPELL(HEAP_REGIONS) " >> " SPELL(HEAP_REGION_BITS) "), %rcx\n"
-        "   cmp $" SPELL(HEAP_POWERS) ", %rcx\n"
+        "   shr $" X86_SPELL(HEAP_REGION_BITS) ", %rcx\n"
+        "   sub $(" X86_SPELL(HEAP_REGIONS) " >> " X86_SPELL(HEAP_REGION_BITS) "), %rcx\n"
+        "   cmp $" X86_SPELL(HEAP_POWERS) ", %rcx\n"
         "   jae 1f\n"
         "   mov %rdi, %rdx\n"
         "   shr %cl, %rdx\n"
@@ -81,47 +76,6 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 /* clang-format on */
 
-void x86_set_distance(struct buffer *code, size_t at, uint64_t distance)
-{
-    memcpy(code->data + at, &(uint32_t){(uint32_t)distance}, sizeof(uint32_t));
-}
-
-static size_t add_distance(struct buffer *code)
-{
-    ADD(code, "\0\0\0\0");
-    return code->size - sizeof(uint32_t);
-}
-
-size_t x86_add_jump(struct buffer *code)
-{
-    buffer_append(code, &(uint8_t){JUMP}, 1);
-    return add_distance(code);
-}
-
-size_t x86_add_branch(struct buffer *code, unsigned condition)
-{
-    buffer_append(code, (uint8_t[]){0x0f, (uint8_t)(0x80 | condition)}, 2);
-    return add_distance(code);
-}
-
-/* A real call makes the room, so that the processor's own stack of returns stays in step. */
-size_t x86_begin_false_call(struct buffer *code)
-{
-    ADD(code, "\xe8\x01\0\0\0\xcc"); /* call past the int3 */
-    ADD(code, "\x50\x48\x8d\x05");   /* push %rax; lea ...(%rip), %rax */
-    return add_distance(code);
-}
-
-void x86_end_false_call(struct buffer *code)
-{
-    ADD(code, "\x48\x89\x44\x24\x08\x58"); /* mov %rax, 8(%rsp); pop %rax */
-}
-
-void x86_make_call_a_jump(struct buffer *code, size_t modrm_at)
-{
-    code->data[modrm_at] = (uint8_t)((code->data[modrm_at] & ~0x38) | 0x20);
-}
-
 size_t x86_stubs_size(void)
 {
     return (uintptr_t)heap_stubs_end - (uintptr_t)heap_stubs;
@@ -139,21 +93,14 @@ static unsigned log2_of(unsigned number)
 
 void x86_add_check(struct buffer *code, const struct access *access)
 {
-    ADD(code, "\x48\x8d\x64\x24\x80\x57"); /* lea -128(%rsp), %rsp; push %rdi */
-    /* lea ACCESS, %rdi. The stack pointer's number stands for no index. */
-    unsigned index = access->index == REGISTER_NONE ? REGISTER_STACK : access->index;
-    uint8_t lea[] = {
-        (uint8_t)(0x48 | index >> 3 << 1 | access->base >> 3), 0x8d, 0xbc,
-        (uint8_t)(log2_of(access->scale) << 6 | (index & 7) << 3 | (access->base & 7))};
-    buffer_append(code, lea, sizeof lea);
-    buffer_append(code, &access->displacement, sizeof access->displacement);
-
+    X86_ADD(code, X86_SAVE_RDI);
+    x86_add_on_memory(code, true, "\x8d", access); /* lea */
     enum sort sort = access->repeats                                   ? SORT_REPEATED
                      : !access->writes && access->size >= sizeof(long) ? SORT_MAY_OVERHANG
                                                                        : SORT_EXACT;
-    ADD(code, "\xe8");
-    size_t at = add_distance(code);
-    x86_set_distance(code, at, (sort * SIZES + log2_of(access->size)) * STUB_SIZE - code->size);
+    X86_ADD(code, "\xe8");
+    x86_aim(code, x86_add_distance(code),
+            (uint64_t)(sort * SIZES + log2_of(access->size)) * STUB_SIZE);
 }
 
 bool x86_leave_stub(pid_t tid, cpu_registers *registers, uint64_t *address)
@@ -169,7 +116,7 @@ bool x86_leave_stub(pid_t tid, cpu_registers *registers, uint64_t *address)
     registers->rax = pushed.rax;
     registers->rip = pushed.rip;
     registers->rdi = pushed.rdi;
-    registers->rsp += sizeof pushed + RED_ZONE;
+    registers->rsp += sizeof pushed + X86_RED_ZONE;
     return true;
 }
 
@@ -181,13 +128,6 @@ void x86_detour(uint8_t code[X86_DETOUR_SIZE], uint64_t target, bool returns_it)
     memcpy(code + 2, &target, sizeof target);
     code[10] = returns_it ? 0xc3 : 0xff;
     code[11] = returns_it ? X86_BREAKPOINT : 0xe0;
-}
-
-void x86_plant(uint8_t *code, uint64_t from, uint64_t to)
-{
-    uint32_t distance = (uint32_t)(to - (from + 1 + sizeof distance));
-    code[0] = JUMP;
-    memcpy(code + 1, &distance, sizeof distance);
 }
 
 size_t x86_find_system_call(const uint8_t *code, size_t size)

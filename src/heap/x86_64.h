@@ -1,5 +1,4 @@
-/* The machine code of the heap checker. Functions that return a number give the offset of a 32-bit
- * distance that is still to be set. */
+/* The machine code of the heap checker. */
 #pragma once
 
 #include "arch/x86_64/access.h"
@@ -10,14 +9,6 @@ enum {
     X86_BREAKPOINT = 0xcc,
     X86_DETOUR_SIZE = 12
 };
-
-void x86_set_distance(struct buffer *code, size_t at, uint64_t distance);
-size_t x86_add_jump(struct buffer *code);
-size_t x86_add_branch(struct buffer *code, unsigned condition);
-/* These two push the address that the distance leads to, as a call would. */
-size_t x86_begin_false_call(struct buffer *code);
-void x86_end_false_call(struct buffer *code);
-void x86_make_call_a_jump(struct buffer *code, size_t modrm_at);
 
 /* The routines that checks call. They go at the start of the code. */
 void x86_add_stubs(struct buffer *code);
@@ -30,7 +21,5 @@ bool x86_leave_stub(pid_t tid, cpu_registers *registers, uint64_t *address);
 
 /* The start of a function that jumps to `target`, or else returns that. */
 void x86_detour(uint8_t code[X86_DETOUR_SIZE], uint64_t target, bool returns_it);
-/* The jump that is planted at `from`. */
-void x86_plant(uint8_t *code, uint64_t from, uint64_t to);
 /* The offset of a system call instruction in the code, or `size`. */
 size_t x86_find_system_call(const uint8_t *code, size_t size);

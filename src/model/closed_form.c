@@ -68,7 +68,7 @@ static struct tally find_steps(const struct dependence_map *map)
     /* Differences along the list of ranges, so that a shared range is visited once. */
     AUTO_FREE int64_t *gained = memory_zeroed(map->ranges.count + 1, sizeof *gained);
     LIST_EACH (entry, &map->entries) {
-        int64_t bits = 8 * ((int64_t)entry->bytes.last - entry->bytes.first + 1);
+        int64_t bits = dependence_unit(map) * ((int64_t)entry->bytes.last - entry->bytes.first + 1);
         gained[entry->on_start] += bits;
         gained[entry->on_start + entry->on_count] -= bits;
         add_over_range(&steps, entry->bytes, -1);
@@ -89,10 +89,10 @@ static struct tally count_bits_by_dependents(const struct dependence_map *map)
     for (size_t i = 0; i + 1 < steps.count; i++) {
         dependents += steps.items[i].amount;
         uint64_t bytes = steps.items[i + 1].key - steps.items[i].key;
-        tally_add(&bits, (uint64_t)dependents, 8 * (int64_t)bytes);
+        tally_add(&bits, (uint64_t)dependents, dependence_unit(map) * (int64_t)bytes);
     }
     free(steps.items);
-    tally_settle(&bits, 8 * (uint64_t)map->size);
+    tally_settle(&bits, dependence_unit(map) * (uint64_t)map->size);
     return bits;
 }
 
@@ -128,7 +128,7 @@ double model_mean_dependence(const struct dependence_map *map, const struct bit_
 {
     if (!map->size)
         return 1;
-    uint64_t n = 8 * (uint64_t)map->size;
+    uint64_t n = dependence_unit(map) * (uint64_t)map->size;
     struct bit_counts usable = bit_counts_within(counts, n);
     double dependence = 0, flipped = 0;
     struct tally bits = count_bits_by_dependents(map);

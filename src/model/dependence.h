@@ -1,6 +1,7 @@
 /* The dependence map: which bytes of the input each byte depends on. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/memory.h"
@@ -23,6 +24,13 @@ struct dependence_map {
     uint32_t size; /* of the input, in bytes */
     LIST(struct dependence) entries;
     LIST(struct byte_range) ranges;
+    bool in_bits; /* all that is said here of bytes is then of bits, numbered as a mutant's are */
 };
+
+/* How many bits each of the map's bytes stands for. */
+static inline unsigned dependence_unit(const struct dependence_map *map)
+{
+    return map->in_bits ? 1 : 8;
+}
 
 void dependence_map_free(struct dependence_map *map);

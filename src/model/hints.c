@@ -5,6 +5,7 @@
 void hints_free(struct hints *hints)
 {
     free(hints->list.items);
+    free(hints->checks.items);
     buffer_free(&hints->values);
     *hints = (struct hints){0};
 }

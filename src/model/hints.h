@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "model/dependence.h"
 
 struct hint {
     uint32_t offset, size;            /* the input bytes to replace; at least one */
@@ -15,9 +16,22 @@ struct hint {
     uint64_t site;
 };
 
+/* A few input bytes were compared with a value that came from a longer stretch, as a checksum is.
+ */
+struct check {
+    struct byte_range stored;
+    struct byte_range all, longest; /* of the bytes that the other value came from */
+    uint64_t stored_value, computed_value;
+    uint8_t width;
+    /* The instruction that used the result: a hash of its file's base name, and its address there.
+     */
+    uint64_t module, address;
+};
+
 /* Empty when zeroed. */
 struct hints {
     LIST(struct hint) list;
+    LIST(struct check) checks;
     struct buffer values;
 };
 

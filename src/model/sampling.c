@@ -59,7 +59,7 @@ static int compare_byte_to_entry(const void *key, const void *item)
 static void add_dependence(struct sampler *sampler, uint64_t bit)
 {
     const struct dependence_map *map = sampler->map;
-    uint64_t byte = bit / 8;
+    uint64_t unit = dependence_unit(map), byte = bit / unit;
     const struct dependence *entry = NULL;
     if (map->entries.count)
         entry = bsearch(&byte, map->entries.items, map->entries.count, sizeof *entry,
@@ -69,7 +69,7 @@ static void add_dependence(struct sampler *sampler, uint64_t bit)
     for (size_t i = 0; entry && i < entry->on_count; i++) {
         struct byte_range on = map->ranges.items[entry->on_start + i];
         *LIST_APPEND(&sampler->spans) =
-            (struct span){8 * (uint64_t)on.first, 8 * ((uint64_t)on.last + 1)};
+            (struct span){unit * on.first, unit * ((uint64_t)on.last + 1)};
     }
 }
 
@@ -102,7 +102,7 @@ double model_sample_mean_dependence(const struct dependence_map *map,
 {
     if (!map->size)
         return 1;
-    uint64_t n = 8 * (uint64_t)map->size, crashes = 0;
+    uint64_t n = dependence_unit(map) * (uint64_t)map->size, crashes = 0;
     struct bit_counts usable = bit_counts_within(counts, n);
     LIST_EACH (count, &usable)
         crashes += count->crashes;

@@ -30,6 +30,10 @@ void editor_replace(struct editor *editor, size_t offset, size_t size, const voi
         return;
     editor->moved |= size != new_size;
     edit_replace(editor->input, offset, size, bytes, new_size);
+    if (size != new_size && editor->materials->on_shift)
+        editor->materials->on_shift(
+            editor->materials->context,
+            (struct shift){(uint32_t)offset, (uint32_t)size, (uint32_t)new_size});
 }
 
 size_t editor_scale(struct editor *editor, size_t most)
@@ -58,9 +62,11 @@ void edit_input(struct buffer *input, enum edit_kind kind, unsigned count,
                 const struct materials *materials, struct rng *rng)
 {
     static void (*const edits[])(struct editor *) = {
-        [EDIT_VALUES] = edit_value,   [EDIT_FIELDS] = edit_field, [EDIT_BLOCKS] = edit_block,
-        [EDIT_NUMBERS] = edit_number, [EDIT_WORDS] = edit_word,   [EDIT_SPLICE] = edit_splice};
+        [EDIT_VALUES] = edit_value,    [EDIT_FIELDS] = edit_field, [EDIT_BLOCKS] = edit_block,
+        [EDIT_NUMBERS] = edit_number,  [EDIT_WORDS] = edit_word,   [EDIT_SPLICE] = edit_splice,
+        [EDIT_OPERANDS] = edit_operand};
     struct editor editor = {input, materials, rng, SIZE_MAX, false};
+    size_t kinds = materials->operands && materials->operands->count ? EDIT_MIXED : EDIT_OPERANDS;
     for (unsigned i = 0; i < count && input->size; i++)
-        edits[kind == EDIT_MIXED ? editor_below(&editor, EDIT_MIXED) : kind](&editor);
+        edits[kind == EDIT_MIXED ? editor_below(&editor, kinds) : kind](&editor);
 }

@@ -8,6 +8,7 @@
 struct field {
     uint32_t offset, size;
     bool big_endian;
+    uint8_t low_bit, bit_count; /* if it is only some bits of that number; or 0 */
 };
 
 struct fields {
@@ -22,6 +23,23 @@ struct clues {
     size_t count; /* of all that were offered, of which the latest are kept */
 };
 
+/* The two sides of a comparison that a run of the input made. */
+struct operand_pair {
+    uint64_t sides[2];
+    uint8_t size;
+};
+
+/* The most promising come first. */
+struct operand_pairs {
+    struct operand_pair *items;
+    size_t count, capacity;
+};
+
+/* An edit that changed the input's length: `size` bytes became `new_size`. */
+struct shift {
+    uint32_t offset, size, new_size;
+};
+
 /* What the edits draw on. Any of it may be missing. */
 struct materials {
     const struct dictionary *given, *learned;
@@ -30,6 +48,9 @@ struct materials {
     const struct fields *numbers; /* of at most 8 bytes */
     const struct fields *used;    /* the stretches that the program looks at */
     size_t largest;               /* no edit makes the input longer than this */
+    const struct operand_pairs *operands;
+    void (*on_shift)(void *context, struct shift shift);
+    void *context;
 };
 
 enum edit_kind {
@@ -39,7 +60,8 @@ enum edit_kind {
     EDIT_NUMBERS, /* numbers written as text */
     EDIT_WORDS,
     EDIT_SPLICE,
-    EDIT_MIXED /* any of those each time */
+    EDIT_OPERANDS, /* one side of a comparison for the other */
+    EDIT_MIXED     /* any of those each time */
 };
 
 /* Makes `count` edits. An input that is not empty stays so. */

@@ -44,7 +44,9 @@ static void change(struct editor *editor, struct field field)
     uint64_t value = 0;
     for (size_t i = 0; i < field.size; i++)
         value = value << 8 | bytes[field.big_endian ? i : field.size - 1 - i];
-    value = editor_value(editor, value, field.size);
+    uint64_t mask = ((1ULL << field.bit_count) - 1) << field.low_bit;
+    value = mask ? value ^ (1 + editor_below(editor, mask >> field.low_bit)) << field.low_bit
+                 : editor_value(editor, value, field.size);
     for (size_t i = 0; i < field.size; i++, value >>= 8)
         bytes[field.big_endian ? field.size - 1 - i : i] = (uint8_t)value;
 }
@@ -57,7 +59,7 @@ void edit_value(struct editor *editor)
     if (editor_one_in(editor, 2))
         place -= place % size;
     change(editor, (struct field){place, place + size <= editor->input->size ? size : 1,
-                                  editor_one_in(editor, 2)});
+                                  .big_endian = editor_one_in(editor, 2)});
 }
 
 void edit_field(struct editor *editor)

@@ -37,3 +37,4 @@ void edit_block(struct editor *editor);
 void edit_splice(struct editor *editor);
 void edit_number(struct editor *editor);
 void edit_word(struct editor *editor);
+void edit_operand(struct editor *editor);

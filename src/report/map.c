@@ -10,20 +10,29 @@ enum {
     PICTURE_CELLS = 8 * PICTURE_WIDTH
 };
 
-static void print_range(struct byte_range range, FILE *out)
+/* A bit is shown as its byte, a dot, and its place from the least significant. */
+static void print_range(struct byte_range range, bool in_bits, FILE *out)
 {
-    fprintf(out, "%" PRIu32, range.first);
-    if (range.last > range.first)
-        fprintf(out, "-%" PRIu32, range.last);
+    for (int end = 0; end <= (range.last > range.first); end++) {
+        uint32_t place = end ? range.last : range.first;
+        fprintf(out, "%s%" PRIu32, end ? "-" : "", in_bits ? place / 8 : place);
+        if (in_bits)
+            fprintf(out, ".%" PRIu32, place % 8);
+    }
+}
+
+static const char *unit_name(const struct dependence_map *map)
+{
+    return map->in_bits ? "bit" : "byte";
 }
 
 static void print_entry(const struct dependence_map *map, const struct dependence *entry, FILE *out)
 {
     fprintf(out, "  ");
-    print_range(entry->bytes, out);
+    print_range(entry->bytes, map->in_bits, out);
     for (size_t i = 0; i < LESSER(entry->on_count, SHOWN_RANGES); i++) {
         fputs(i ? ", " : " on ", out);
-        print_range(map->ranges.items[entry->on_start + i], out);
+        print_range(map->ranges.items[entry->on_start + i], map->in_bits, out);
     }
     if (entry->on_count > SHOWN_RANGES)
         fprintf(out, " and %zu more ranges", entry->on_count - SHOWN_RANGES);
@@ -44,7 +53,7 @@ static void hints_text(const struct hints *hints, FILE *out)
     for (size_t i = 0; i < LESSER(hints->list.count, SHOWN_ENTRIES); i++) {
         const struct hint *hint = &hints->list.items[i];
         fprintf(out, "  ");
-        print_range((struct byte_range){hint->offset, hint->offset + hint->size - 1}, out);
+        print_range((struct byte_range){hint->offset, hint->offset + hint->size - 1}, false, out);
         fprintf(out, ": ");
         print_value(hints, hint, out);
         fprintf(out, "\n");
@@ -86,8 +95,8 @@ static void print_picture(const struct dependence_map *map, FILE *out)
     }
     fprintf(out,
             "How much depends on each place, from nothing (.) to most (@), %" PRIu32
-            " byte%s a mark:",
-            step, text_plural(step));
+            " %s%s a mark:",
+            step, unit_name(map), text_plural(step));
     for (uint32_t cell = 0; cell < cells; cell++) {
         if (cell % PICTURE_WIDTH == 0)
             fprintf(out, "\n  %9" PRIu32 "  ", cell * step);
@@ -100,11 +109,11 @@ static void print_picture(const struct dependence_map *map, FILE *out)
 void map_text(const struct measurement *result, bool comparisons, FILE *out)
 {
     const struct dependence_map *map = &result->analysis.map;
-    uint64_t bits = (uint64_t)map->size * 8, read = 0;
+    uint64_t bits = (uint64_t)map->size * dependence_unit(map), read = 0;
     LIST_EACH (entry, &map->entries)
         read += entry->bytes.last - entry->bytes.first + 1;
     if (map->entries.count)
-        fprintf(out, "Which bytes depend on which:\n");
+        fprintf(out, "Which %ss depend on which:\n", unit_name(map));
     for (size_t i = 0; i < LESSER(map->entries.count, SHOWN_ENTRIES); i++)
         print_entry(map, &map->entries.items[i], out);
     if (map->entries.count > SHOWN_ENTRIES)
@@ -114,7 +123,8 @@ void map_text(const struct measurement *result, bool comparisons, FILE *out)
         hints_text(&result->analysis.hints, out);
 
     double ratio = model_ratio(bits, result->mean_dependence);
-    fprintf(out, "Branches read %" PRIu64 " of %" PRIu32 " bytes%s.\n", read, map->size,
+    fprintf(out, "Branches read %" PRIu64 " of %" PRIu32 " %ss%s.\n", read, map->size,
+            unit_name(map),
             result->analysis.extent == ANALYSIS_WHOLE ? "" : " before the analysis was stopped");
     fprintf(out, "Mean dependence %.4f, so ratio %.4g: flip %" PRIu64 " of %" PRIu64 " bits.\n",
             result->mean_dependence, ratio, model_flips(bits, ratio), bits);
@@ -124,7 +134,7 @@ void map_text(const struct measurement *result, bool comparisons, FILE *out)
 void map_json(const struct measurement *result, bool comparisons, FILE *out)
 {
     const struct dependence_map *map = &result->analysis.map;
-    uint64_t bits = (uint64_t)map->size * 8;
+    uint64_t bits = (uint64_t)map->size * dependence_unit(map);
     double ratio = model_ratio(bits, result->mean_dependence);
     fprintf(out,
             "{\n  \"bits\": %" PRIu64 ",\n  \"mean_dependence\": %.15g,\n  \"ratio\": %.15g,\n"
@@ -132,8 +142,9 @@ void map_json(const struct measurement *result, bool comparisons, FILE *out)
             bits, result->mean_dependence, ratio, model_flips(bits, ratio),
             result->analysis.extent == ANALYSIS_WHOLE ? "false" : "true");
     LIST_EACH (entry, &map->entries) {
-        fprintf(out, "%s\n    {\"bytes\": [%" PRIu32 ", %" PRIu32 "], \"on\": [",
-                entry == map->entries.items ? "" : ",", entry->bytes.first, entry->bytes.last);
+        fprintf(out, "%s\n    {\"%ss\": [%" PRIu32 ", %" PRIu32 "], \"on\": [",
+                entry == map->entries.items ? "" : ",", unit_name(map), entry->bytes.first,
+                entry->bytes.last);
         const struct byte_range *on = map->ranges.items + entry->on_start;
         for (size_t i = 0; i < entry->on_count; i++)
             fprintf(out, "%s[%" PRIu32 ", %" PRIu32 "]", i ? ", " : "", on[i].first, on[i].last);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "format/unpack.h"
 #include "report/json.h"
 #include "report/reach.h"
 #include "store/map_file.h"
@@ -15,6 +16,8 @@
 /* It holds findings' inputs up to this size each, and this size in all. */
 #define PAGE_INPUT_BYTES MEGABYTE
 #define PAGE_INPUTS_BYTES (8 * MEGABYTE)
+/* Of one that has compressed streams, it also shows this much with those unpacked. */
+#define PAGE_UNPACKED_BYTES 2048
 
 #define EMBED(name, file)      \
     extern const char(name)[]; \
@@ -94,6 +97,13 @@ static void add_input(json_t *inputs, const char *folder, const char *path, size
         return;
     *room -= bytes.size;
     json_object_set_new(inputs, path, base64(&bytes));
+    AUTO_CONTENTS contents = {0};
+    unpack(&contents, bytes.data, bytes.size, true);
+    if (!repairs_pack(&contents.repairs))
+        return;
+    AUTO_FREE char *name = text_format("%s unpacked", path);
+    buffer_resize(&contents.bytes, LESSER(contents.bytes.size, PAGE_UNPACKED_BYTES));
+    json_object_set_new(inputs, name, base64(&contents.bytes));
 }
 
 /* By their paths in the folder. The defects' own have first call on the room. */

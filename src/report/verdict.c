@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/repair.h"
 #include "report/describe.h"
 #include "report/report.h"
 
@@ -119,20 +120,37 @@ static bool judge_seeds(struct verdict *verdict, const struct report *report)
     return false;
 }
 
+/* Returns whether the repairs get behind all that the seed's format is known to have. */
+static bool judge_repairs(struct verdict *verdict)
+{
+    const struct evidence *evidence = &verdict->evidence;
+    if (!evidence->repairs)
+        return false;
+    AUTO_BUFFER names = {0};
+    repairs_describe(evidence->repairs, &names);
+    if (evidence->repairs & REPAIRED_BY_PROGRAM)
+        buffer_printf(&names, "%sa sum of the program's own", names.size ? ", " : "");
+    add(verdict, "repaired", LEVEL_GOOD,
+        "Some mutants were left unrepaired, to test the checks too. --without repair leaves all "
+        "so.",
+        "Mutants were repaired to get past: %s.", buffer_text(&names));
+    return !evidence->packing || !strcmp(evidence->packing, "Ogg") ||
+           evidence->repairs & ((1U << CODECS) - 1) ||
+           (!strcmp(evidence->packing, "zip") && evidence->accepted_finds);
+}
+
 static void judge_checksum(struct verdict *verdict, const struct report *report)
 {
     const struct evidence *evidence = &verdict->evidence;
-    if (!evidence_suggests_checksum(evidence))
+    if (judge_repairs(verdict) || !evidence_suggests_checksum(evidence))
         return;
     if (evidence->packing)
         add(verdict, "checksum", LEVEL_WEAK,
-            "Give an uncompressed sample, switch the program's checksums off, or repair each "
-            "mutant "
-            "with --fixup COMMAND.",
-            "The seed is %s data, whose checksums or compression stop most mutants. What the "
-            "program "
-            "does with the contents was hardly tested.",
-            evidence->packing);
+            "Give an uncompressed sample, or repair each mutant with --fixup COMMAND.",
+            "The seed is %s data, whose %s most mutants. What the program does with the contents "
+            "was hardly tested.",
+            evidence->packing,
+            evidence->repairs ? "compression stops" : "checksums or compression stop");
     else if (!evidence->accepted_finds && !report->defects.count)
         add(verdict, "checksum", LEVEL_WEAK,
             "If it verifies a checksum, switch that off, or repair each mutant with --fixup "

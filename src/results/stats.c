@@ -78,6 +78,7 @@ void stats_settle(struct stats *stats, struct work *work)
     stats->part.evidence.zero_exits += work->evidence.zero_exits;
     stats->part.evidence.new_blocks += work->evidence.new_blocks;
     stats->part.evidence.accepted_finds += work->evidence.accepted_finds;
+    stats->part.evidence.repairs |= work->evidence.repairs;
     work->evidence = (struct evidence){0};
     if (work->file) {
         struct judged_file *file = LIST_APPEND(&stats->judged);

@@ -12,4 +12,5 @@ struct input {
     const uint8_t *base;
     const uint32_t *flips;
     size_t flip_count;
+    const struct contents *contents; /* that it was packed and repaired from, or NULL */
 };

@@ -20,7 +20,7 @@
 
 #define NUMBERS                                                                           \
     "is_probed, seed_status, junk_status, same_message, seed_blocks, own_blocks, flips, " \
-    "rejected_flips, is_harness, zero_exits, new_blocks, accepted_finds"
+    "rejected_flips, is_harness, zero_exits, new_blocks, accepted_finds, repairs"
 
 void evidence_read(struct evidence *evidence, const char *part, struct database *database)
 {
@@ -28,7 +28,8 @@ void evidence_read(struct evidence *evidence, const char *part, struct database 
         &evidence->is_probed,    &evidence->seed_status,    &evidence->junk_status,
         &evidence->same_message, &evidence->seed_blocks,    &evidence->own_blocks,
         &evidence->flips,        &evidence->rejected_flips, &evidence->is_harness,
-        &evidence->zero_exits,   &evidence->new_blocks,     &evidence->accepted_finds};
+        &evidence->zero_exits,   &evidence->new_blocks,     &evidence->accepted_finds,
+        &evidence->repairs};
     AUTO_ROWS rows = database_query(
         database, "SELECT " NUMBERS ", output, packing, checkers FROM evidence WHERE part = ?", "t",
         part);
@@ -45,12 +46,13 @@ void evidence_write(const struct evidence *evidence, const char *part, struct da
 {
     database_run(database,
                  "REPLACE INTO evidence (part, " NUMBERS ", output, packing, checkers) "
-                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                 "tiiiiiiiiiiiittt", part, evidence->is_probed, evidence->seed_status,
+                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 "tiiiiiiiiiiiiittt", part, evidence->is_probed, evidence->seed_status,
                  evidence->junk_status, evidence->same_message, evidence->seed_blocks,
                  evidence->own_blocks, evidence->flips, evidence->rejected_flips,
                  evidence->is_harness, evidence->zero_exits, evidence->new_blocks,
-                 evidence->accepted_finds, evidence->output, evidence->packing, evidence->checkers);
+                 evidence->accepted_finds, evidence->repairs, evidence->output, evidence->packing,
+                 evidence->checkers);
 }
 
 void evidence_add(struct evidence *evidence, const struct evidence *more)
@@ -59,6 +61,7 @@ void evidence_add(struct evidence *evidence, const struct evidence *more)
     sum.zero_exits = evidence->zero_exits + more->zero_exits;
     sum.new_blocks = evidence->new_blocks + more->new_blocks;
     sum.accepted_finds = evidence->accepted_finds + more->accepted_finds;
+    sum.repairs = evidence->repairs | more->repairs;
     if (!evidence->is_probed) {
         evidence_free(evidence);
         sum.output = sum.packing = sum.checkers = NULL;

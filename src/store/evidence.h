@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#define REPAIRED_BY_PROGRAM (1ULL << 40)
+
 /* All zero if the start-up check had no seed that runs cleanly. Texts are printable, or NULL. */
 struct evidence {
     /* From the start-up check, which holds one seed against junk: random bytes, and random text. */
@@ -22,6 +24,8 @@ struct evidence {
     uint64_t zero_exits;
     uint64_t new_blocks;
     uint64_t accepted_finds; /* that reached new code, and ended as their seed does */
+    /* The repairs of those that ended so: see repairs_methods. REPAIRED_BY_PROGRAM is one too. */
+    uint64_t repairs;
 };
 
 struct database;

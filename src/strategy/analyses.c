@@ -45,7 +45,7 @@ static bool save_seed(struct analyses *analyses, struct seed_record *record,
     record->analysis = !made                                       ? SEED_ANALYSIS_FAILED
                        : result->analysis.extent == ANALYSIS_WHOLE ? SEED_ANALYSED
                                                                    : SEED_PARTLY_ANALYSED;
-    if (made && analyses->maps_saved++ < FEW_SEEDS &&
+    if (made && !result->analysis.map.in_bits && analyses->maps_saved++ < FEW_SEEDS &&
         !store_save_map(analyses->store, record, &result->analysis.map, error))
         return false;
     store_begin(analyses->store);
@@ -89,10 +89,12 @@ bool analyses_of_seed(struct analyses *analyses, struct seed *seed, struct measu
     return save_seed(analyses, &seed->record, result, error);
 }
 
-bool analyses_of_input(struct analyses *analyses, const struct input *input,
+bool analyses_of_input(struct analyses *analyses, const struct input *input, bool in_bits,
                        struct measurement *result, struct error *error)
 {
-    bool made = analyst_measure(&analyses->analyst, analyses->program, input, result, error);
+    struct analyst analyst = analyses->analyst;
+    analyst.options.tracing.bits |= in_bits;
+    bool made = analyst_measure(&analyst, analyses->program, input, result, error);
     if (*analyses->analyst.options.tracing.stop)
         return error_cancel(error);
     if (!made) {

@@ -19,7 +19,7 @@ struct analyses {
 /* Also stores the seed's results, and tells the user. */
 bool analyses_of_seed(struct analyses *analyses, struct seed *seed, struct measurement *result,
                       struct error *error);
-bool analyses_of_input(struct analyses *analyses, const struct input *input,
+bool analyses_of_input(struct analyses *analyses, const struct input *input, bool in_bits,
                        struct measurement *result, struct error *error);
 
 bool analyses_have_tried(struct analyses *analyses, const struct seed *seed);

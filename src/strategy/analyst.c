@@ -26,9 +26,9 @@ bool analyst_init(struct analyst *analyst, const struct analyst_options *options
         return false;
 
     AUTO_FREE char *choices =
-        text_format("%d %d %d %g %zu %s", tracing->keep_loops, tracing->assign, options->sample,
+        text_format("%d %d %d %g %zu %s%s", tracing->keep_loops, tracing->assign, options->sample,
                     options->tracing.seconds, options->tracing.memory,
-                    options->plain_build ? options->plain_build : "");
+                    options->plain_build ? options->plain_build : "", tracing->bits ? " bits" : "");
     names_digest(analyst->digest, analyst->counts.items,
                  analyst->counts.count * sizeof *analyst->counts.items, choices);
     return true;

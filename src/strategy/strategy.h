@@ -3,7 +3,9 @@
  */
 #pragma once
 
+#include "counters/probes.h"
 #include "coverage/coverage.h"
+#include "format/repair.h"
 #include "mutate/mutant.h"
 #include "results/budget.h"
 #include "strategy/analyses.h"
@@ -38,6 +40,7 @@ struct strategy_setup {
     const struct record *record;
     struct analyses *analyses;
     struct coverage *coverage;
+    struct counters *counters; /* or NULL */
     const struct budget *budget;
     const struct words *dictionaries;
     unsigned without; /* see part_named */
@@ -46,10 +49,13 @@ struct strategy_setup {
 /* One worker's current batch. */
 struct batch {
     struct plan plan;
-    void *shared;   /* what the strategy's `open` made */
-    void *own;      /* `worker_size` bytes for the strategy, zero at first */
-    struct rng rng; /* this worker's stream */
-    double started; /* when the worker did */
+    void *shared;    /* what the strategy's `open` made */
+    void *own;       /* `worker_size` bytes for the strategy, zero at first */
+    struct rng rng;  /* this worker's stream */
+    double started;  /* when the worker did */
+    bool is_counted; /* its mutants go to the counted copy first */
+    /* Has no repairs before `make`. If that gives it some, the mutant is made from this instead. */
+    struct contents *contents;
     /* `begin` may change these. */
     size_t count;
     const struct buffer *parent; /* what the mutants are made from, unless that is their seeds */
@@ -58,9 +64,10 @@ struct batch {
 
 struct batch_result {
     uint64_t runs, new_inputs, new_bugs;
-    double rarity;  /* the worth of its hits of known bugs, a new one being worth 1 */
-    double seconds; /* in all */
-    double aside;   /* of those, spent on what it found and not on finding */
+    uint64_t small_steps; /* inputs that were new only to the counters */
+    double rarity;        /* the worth of its hits of known bugs, a new one being worth 1 */
+    double seconds;       /* in all */
+    double aside;         /* of those, spent on what it found and not on finding */
 };
 
 /* An input that did something new. */
@@ -70,7 +77,10 @@ struct new_input {
     double cost;              /* of one run */
     const struct hit *blocks; /* that it was the first to hit */
     size_t block_count;
-    const struct batch *batch; /* that made it, or NULL */
+    const struct progress_made *progress;
+    const struct operand_pairs *operands;
+    const struct contents *contents; /* that the bytes were made from, or NULL */
+    const struct batch *batch;       /* that made it, or NULL */
 };
 
 /* Every function but `ratios` and `make` may be NULL. */

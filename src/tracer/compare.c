@@ -38,15 +38,63 @@ static void send(const struct trace_numbers *numbers, Addr site)
     stream_send((struct event){.kind = EVENT_NUMBERS, .address = site});
 }
 
-static void widen(struct byte_range *span, set_id set)
+static struct byte_range in_bytes(struct byte_range range)
+{
+    return tool.bits ? (struct byte_range){range.first / 8, range.last / 8} : range;
+}
+
+static void widen(struct byte_range *span, set_id lineage)
 {
     struct byte_range spare;
     size_t count;
-    const struct byte_range *ranges = sets_ranges(&tool.sets, set, &spare, &count);
+    const struct byte_range *ranges = sets_ranges(&tool.sets, tool_set(lineage), &spare, &count);
     if (count) {
-        span->first = LESSER(span->first, ranges->first);
-        span->last = GREATER(span->last, ranges[count - 1].last);
+        span->first = LESSER(span->first, in_bytes(*ranges).first);
+        span->last = GREATER(span->last, in_bytes(ranges[count - 1]).last);
     }
+}
+
+static struct byte_range longest_of(const cell *operands, size_t width)
+{
+    set_id all = SET_EMPTY;
+    for (size_t i = 0; i < width; i++)
+        all = tool_union(all, cells[operands[i]]);
+    struct byte_range spare, longest = {0, 0};
+    size_t count;
+    const struct byte_range *ranges = sets_ranges(&tool.sets, all, &spare, &count);
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].last - ranges[i].first >= longest.last - longest.first)
+            longest = ranges[i];
+    return in_bytes(longest);
+}
+
+/* The operands are a word's cells for each side. */
+static void report_check(const uint64_t *sides, size_t width, const cell *operands, Addr site)
+{
+    struct byte_range spans[2] = {{UINT32_MAX, 0}, {UINT32_MAX, 0}};
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < width; i++)
+            widen(&spans[side], cells[operands[side * WORD_BYTES + i]]);
+        if (spans[side].first > spans[side].last)
+            return;
+    }
+    size_t computed = spans[1].last - spans[1].first > spans[0].last - spans[0].first;
+    struct byte_range stored = spans[!computed], all = spans[computed];
+    if (stored.last - stored.first >= TRACE_LONGEST_NUMBER ||
+        all.last - all.first + 1 < TRACE_SHORTEST_SUMMED ||
+        !compare_admit(~site, compare_mix(compare_mix(stored.first, all.first), all.last)))
+        return;
+    struct byte_range longest = longest_of(operands + computed * WORD_BYTES, width);
+    struct trace_check check = {sides[!computed],
+                                sides[computed],
+                                {stored.first, stored.last},
+                                {all.first, all.last},
+                                {longest.first, longest.last},
+                                width};
+    if (longest.last - longest.first + 1 < TRACE_SHORTEST_SUMMED)
+        return;
+    stream_send_data(&check, sizeof check);
+    stream_send((struct event){.kind = EVENT_CHECK, .address = site});
 }
 
 static void report_side(struct trace_numbers numbers, const cell *operands, Addr site)
@@ -101,6 +149,8 @@ void compare_numbers(const struct compared *noted, int relation, const cell *ope
         numbers.value = b;
         numbers.other = a;
         report_side(numbers, operands + WORD_BYTES, noted->site);
+        if (relation == RELATION_EQUAL)
+            report_check((uint64_t[]){a, b}, width, operands, noted->site);
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "tracer/amd64.h"
 #include "tracer/compare.h"
+#include "tracer/input.h"
 #include "tracer/shadow.h"
 #include "tracer/stream.h"
 
@@ -57,13 +58,14 @@ static set_id lineage_at(Addr address)
 static void report_side(struct string own, struct string other, Addr site)
 {
     set_id first = lineage_at(own.address);
-    if (!first || first >= SET_SHARED || !other.size)
+    uint32_t offset = first - tool_input_byte(0);
+    if (offset >= input_file.size || !other.size)
         return;
     uint8_t count = 0;
     while (count < own.size && lineage_at(own.address + count) == first + count)
         count++;
     struct trace_strings strings = {
-        .first = first - sets_single(0),
+        .first = offset,
         .count = count,
         .other_size = (uint8_t)other.size,
         .other_ends = other.ends,

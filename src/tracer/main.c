@@ -19,7 +19,7 @@
 struct tool tool;
 
 static const char *input_path;
-static ULong trace_fd, assign, comparisons, work_limit = ~0ULL, memory_limit = ~0ULL;
+static ULong trace_fd, assign, comparisons, bits, work_limit = ~0ULL, memory_limit = ~0ULL;
 
 static const struct {
     const char *prefix;
@@ -32,6 +32,7 @@ static const struct {
     {"--input-inode=", &input_file.inode, "see --input-device"},
     {"--assign=", &assign, "1 to report assignments"},
     {"--comparisons=", &comparisons, "1 to report comparisons"},
+    {"--bits=", &bits, "1 to follow single bits"},
     {"--work-limit=", &work_limit, "give up after this much work"},
     {"--memory-limit=", &memory_limit, "give up when lineage takes this many bytes"},
 };
@@ -93,6 +94,7 @@ static void start(void)
     pass_on("--input-inode=", input_file.inode);
     tool.assign = assign;
     tool.comparisons = comparisons;
+    tool.bits = bits;
     tool.work_limit = work_limit;
     tool.memory_limit = memory_limit;
     threads_init();

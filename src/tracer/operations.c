@@ -9,6 +9,7 @@ enum shape {
     SHAPE_JOIN, /* the most significant part comes first */
     SHAPE_SET_LOW,
     SHAPE_AND,
+    SHAPE_OR, /* and xor */
     SHAPE_CARRY,
     SHAPE_LANES,      /* lanes of `detail` bytes do not mix */
     SHAPE_LOW_LANE,   /* only the lowest lane is computed; the rest is the first argument's */
@@ -69,8 +70,8 @@ static const struct rule rules[Iop_LAST - Iop_INVALID] = {
     RULE(V128HLtoV256, JOIN, 0), RULE(SetV128lo32, SET_LOW, 0), RULE(SetV128lo64, SET_LOW, 0),
 
     RULES(And8, And64, AND, 1), RULE(AndV128, AND, 1), RULE(AndV256, AND, 1),
-    RULES(Or8, Or64, LANES, 1), RULES(Xor8, Xor64, LANES, 1), RULES(OrV128, XorV128, LANES, 1),
-    RULES(OrV256, XorV256, LANES, 1), RULES(Add8, Mul64, CARRY, 0),
+    RULES(Or8, Or64, OR, 1), RULES(Xor8, Xor64, OR, 1), RULES(OrV128, XorV128, OR, 1),
+    RULES(OrV256, XorV256, OR, 1), RULES(Add8, Mul64, CARRY, 0),
     SCALARS(Shl, SHIFT_LEFT), SCALARS(Shr, SHIFT_RIGHT), SCALARS(Sar, SHIFT_SIGNED),
     SHIFTS(ShlN, SHIFT_LEFT), SHIFTS(ShrN, SHIFT_RIGHT), SHIFTS(SarN, SHIFT_SIGNED),
     RULE(ShlN64x2, SHIFT_LEFT, 8), RULE(ShlN64x4, SHIFT_LEFT, 8), RULE(ShlV128, SHIFT_LEFT, 16),
@@ -167,7 +168,7 @@ static struct value shift(const struct operation *operation, enum step_kind kind
 {
     IRExpr *amount = operation->atoms[1];
     int width = operation->detail;
-    if (amount->tag != Iex_Const) {
+    if (amount->tag != Iex_Const || (tool.bits && width == operation->size)) {
         if (width != operation->size)
             return mix_lanes(operation, operation->size, width);
         struct step step = {.kind = (uint8_t)kind, .size = (uint8_t)width};
@@ -225,6 +226,51 @@ static cell plan_byte(const struct operation *operation, enum shape shape, int i
     }
 }
 
+static struct value mask(const struct operation *operation, int which)
+{
+    struct step step = {.kind = STEP_MASK, .size = (uint8_t)operation->size};
+    const struct value *in = &operation->in[which];
+    for (int i = 0; i < in->size; i++)
+        if (in->bytes[i] != CELL_EMPTY)
+            return plan_step(operation->plan, step, in, &operation->in[!which],
+                             operation->atoms[!which]);
+    return plan_empty(operation->size);
+}
+
+/* Returns whether it is an operation that keeps bits apart, other than a shift. */
+static bool plan_bits(const struct operation *operation, IROp name, enum shape shape,
+                      struct value *result)
+{
+    struct plan *plan = operation->plan;
+    const struct value *in = operation->in, none = plan_empty(1);
+    struct step step = {.kind = STEP_OR, .size = (uint8_t)operation->size};
+    if (shape == SHAPE_OR) {
+        *result = plan_step(plan, step, in, in + 1, NULL);
+    } else if (shape == SHAPE_AND) {
+        struct value a = mask(operation, 0), b = mask(operation, 1);
+        *result = plan_step(plan, step, &a, &b, NULL);
+    } else if (shape == SHAPE_SIGN_EXTEND) {
+        struct value top = plan_filled(1, in->bytes[in->size - 1]);
+        top = plan_step(plan, (struct step){.kind = STEP_SHIFT_SIGNED, .size = 1}, &top, &none,
+                        IRExpr_Const(IRConst_U8(7)));
+        *result = plan_filled(operation->size, top.bytes[0]);
+        for (int i = 0; i < in->size; i++)
+            result->bytes[i] = in->bytes[i];
+    } else if (name >= Iop_CmpEQ8 && name <= Iop_CmpNE64) {
+        IROp xor = (IROp)(Iop_Xor8 + __builtin_ctz((unsigned)in->size));
+        *result = plan_step(
+            plan, (struct step){.kind = STEP_EQUAL, .size = 1}, in, in + 1,
+            plan_compute(plan, IRExpr_Binop(xor, operation->atoms[0], operation->atoms[1])));
+    } else if (name == Iop_32to1 || name == Iop_64to1) {
+        struct value low = plan_filled(1, in->bytes[0]);
+        *result = plan_step(plan, (struct step){.kind = STEP_MASK, .size = 1}, &low, &none,
+                            IRExpr_Const(IRConst_U8(1)));
+    } else {
+        return false;
+    }
+    return true;
+}
+
 struct value operations_plan(struct plan *plan, IROp name, IRExpr *const *arguments, int count,
                              int result_size)
 {
@@ -237,10 +283,14 @@ struct value operations_plan(struct plan *plan, IROp name, IRExpr *const *argume
     for (int i = 0; i < count; i++)
         operation.in[i] = plan_atom(plan, arguments[i]);
     struct step step = {.size = (uint8_t)result_size, .lane = rule.detail};
+    struct value result = plan_empty(result_size);
+    if (tool.bits && plan_bits(&operation, name, rule.shape, &result))
+        return result;
 
     switch (rule.shape) {
     case SHAPE_MIX:
         return mix_lanes(&operation, result_size, result_size);
+    case SHAPE_OR:
     case SHAPE_LANES:
         return mix_lanes(&operation, result_size, rule.detail);
     case SHAPE_LOW_LANE:
@@ -260,7 +310,6 @@ struct value operations_plan(struct plan *plan, IROp name, IRExpr *const *argume
     default:
         break;
     }
-    struct value result = plan_empty(result_size);
     for (int i = 0; i < result_size; i++)
         result.bytes[i] = plan_byte(&operation, rule.shape, i);
     return result;

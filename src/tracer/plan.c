@@ -74,7 +74,7 @@ cell plan_union(struct plan *plan, const cell *operands, int count)
         if (!known)
             *LIST_APPEND(&plan->operands) = operands[i];
     }
-    if (plan->operands.count - first > 1)
+    if (plan->operands.count - first > !tool.bits) /* a union of one merges its bits */
         return add_step(plan, (struct step){.kind = STEP_UNION, .size = 1}, first, NULL);
     return plan->operands.count > first ? plan->operands.items[--plan->operands.count] : CELL_EMPTY;
 }

@@ -31,6 +31,7 @@ enum event_kind {
     EVENT_OUT_OF_MEMORY,
     EVENT_NUMBERS, /* payload: struct trace_numbers, compared by the instruction at `address` */
     EVENT_STRINGS, /* payload: struct trace_strings, compared by a call that returns to `address` */
+    EVENT_CHECK,   /* payload: struct trace_check, whose result the instruction at `address` used */
 };
 
 struct event {
@@ -46,7 +47,8 @@ struct trace_module {
 
 enum {
     TRACE_LONGEST_NUMBER = 24, /* in bytes of the input, which may hold it as text */
-    TRACE_LONGEST_STRING = 64
+    TRACE_LONGEST_STRING = 64,
+    TRACE_SHORTEST_SUMMED = 5
 };
 
 enum trace_relation {
@@ -74,6 +76,17 @@ struct trace_strings {
     uint8_t other_ends; /* the NUL after `other` is compared too */
     uint8_t other[TRACE_LONGEST_STRING];
 };
+
+/* A value made of a few neighbouring bytes was tested for equality with one made of more. Each pair
+ * is a first byte and a last. */
+struct trace_check {
+    uint64_t stored_value, computed_value;
+    uint32_t stored[2], all[2], longest[2];
+    uint64_t width;
+};
+
+/* When bits are followed, sets are of bits, and the input may have this many bytes. */
+#define TRACE_LARGEST_IN_BITS (1U << 26)
 
 #define TRACE_FIRST_RUN UINT32_MAX
 enum {

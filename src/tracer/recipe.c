@@ -57,7 +57,7 @@ static void select_one(const struct step *step, bool first, set_id *out)
     const cell *chosen = step->operands + (first ? 0 : step->size);
     set_id condition = cells[step->operands[step->count - 1]];
     for (size_t i = 0; i < step->size; i++)
-        out[i] = tool_union(cells[chosen[i]], condition);
+        out[i] = bits_union(cells[chosen[i]], tool_set(condition));
 }
 
 void recipe_shift_sources(enum step_kind kind, int size, int bits, int index, int *low, int *high)
@@ -67,6 +67,37 @@ void recipe_shift_sources(enum step_kind kind, int size, int bits, int index, in
     *high = LESSER((first_bit + 7) >> 3, size - 1);
     if (kind == STEP_SHIFT_SIGNED)
         *low = LESSER(*low, size - 1);
+}
+
+static void shift_bits(const struct step *step, int bits, set_id *out)
+{
+    set_id number[WIDEST_VALUE], amount = tool_set(cells[step->operands[step->size]]);
+    for (int i = 0; i < step->size; i++)
+        number[i] = cells[step->operands[i]];
+    for (int i = 0; i < step->size; i++) {
+        int start = 8 * i + (step->kind == STEP_SHIFT_LEFT ? -bits : bits);
+        out[i] = bits_union(
+            bits_extract(number, step->size, start, step->kind == STEP_SHIFT_SIGNED), amount);
+    }
+}
+
+static void combine_bits(const struct step *step, const uint8_t *mask, set_id *out)
+{
+    for (size_t i = 0; i < step->size; i++) {
+        set_id a = cells[step->operands[i]], b = cells[step->operands[step->size + i]];
+        out[i] = step->kind == STEP_OR ? bits_union(a, b) : b ? a : bits_mask(a, mask[i]);
+    }
+}
+
+/* Bytes that differ whatever the input settle the matter, as when getc's result is tested for EOF.
+ */
+static set_id test_equality(const struct step *step, const uint8_t *difference)
+{
+    size_t size = step->count / 2;
+    for (size_t i = 0; i < size; i++)
+        if (difference[i] && !cells[step->operands[i]] && !cells[step->operands[size + i]])
+            return SET_EMPTY;
+    return union_of(step->operands, step->count);
 }
 
 static void shift(const struct step *step, uint8_t bits, set_id *out)
@@ -86,8 +117,8 @@ static void permute(const struct step *step, const uint8_t *lane_numbers, set_id
         size_t within = i % step->lane, lane = i - within;
         size_t from = (size_t)lane_numbers[lane] * step->lane % step->size + within;
         bool zeroed = step->lane == 1 && lane_numbers[lane] & 0x80;
-        out[i] = tool_union(zeroed ? SET_EMPTY : cells[step->operands[from]],
-                            cells[step->operands[step->size + lane]]);
+        out[i] = bits_union(zeroed ? SET_EMPTY : cells[step->operands[from]],
+                            tool_set(cells[step->operands[step->size + lane]]));
     }
 }
 
@@ -124,8 +155,18 @@ static void run_step(const struct block *block, const struct step *step)
     case STEP_PERMUTE:
         permute(step, (const uint8_t *)value, out);
         break;
+    case STEP_EQUAL:
+        *out = test_equality(step, (const uint8_t *)value);
+        break;
+    case STEP_MASK:
+    case STEP_OR:
+        combine_bits(step, (const uint8_t *)value, out);
+        break;
     default:
-        shift(step, (uint8_t)*value, out);
+        if (tool.bits)
+            shift_bits(step, (uint8_t)*value, out);
+        else
+            shift(step, (uint8_t)*value, out);
     }
 }
 

@@ -18,6 +18,9 @@ enum step_kind {
     STEP_SHIFT_SIGNED, /* the same */
     STEP_PERMUTE,      /* a vector, by the lane numbers in the value; their cells */
     STEP_COMPARE,      /* two words; the value is a struct compared, and `lane` their relation */
+    STEP_MASK,         /* a number, by the value, if the second number has no lineage */
+    STEP_OR,           /* two numbers, bit by bit */
+    STEP_EQUAL,        /* two numbers, whose xor is the value */
     STEP_JUMP,         /* to a computed target; its cell */
 };
 

@@ -90,12 +90,12 @@ void shadow_mark_input(Addr address, size_t size, uint32_t offset)
     for (size_t part; size; address += part, size -= part, offset += (uint32_t)part) {
         part = within_page(address, size);
         if (part == SHADOW_PAGE) {
-            replace_page(address, (shadow_page)sets_single(offset) << 1 | 1);
+            replace_page(address, (shadow_page)tool_input_byte(offset) << 1 | 1);
             continue;
         }
         set_id *out = writable(address);
         for (uint32_t i = 0; i < part; i++)
-            out[i] = sets_single(offset + i);
+            out[i] = tool_input_byte(offset + i);
     }
 }
 

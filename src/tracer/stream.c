@@ -82,6 +82,7 @@ void stream_start(void)
 
 uint32_t stream_name_set(set_id set)
 {
+    set = tool_set(set);
     if (set < SET_SHARED)
         return set;
     while (stream.names.count <= set - SET_SHARED) {

@@ -10,13 +10,15 @@
 #include "pub_tool_libcbase.h"
 #include "pub_tool_tooliface.h"
 
+#include "tracer/bits.h"
 #include "tracer/protocol.h"
 #include "tracer/sets.h"
 
 struct tool {
     bool active;      /* this process has read the input */
     bool assign;      /* send EVENT_ASSIGN */
-    bool comparisons; /* send EVENT_NUMBERS and EVENT_STRINGS */
+    bool comparisons; /* send EVENT_NUMBERS, EVENT_STRINGS and EVENT_CHECK */
+    bool bits;        /* see bits.h */
     struct sets sets;
     /* Only what the input causes is counted, so that a limit falls at the same point every time. */
     uint64_t work, work_limit;
@@ -35,7 +37,19 @@ static inline void tool_check_budget(void)
         tool_give_up(EVENT_OUT_OF_MEMORY);
 }
 
+/* All that a byte with this lineage is made of. */
+static inline set_id tool_set(set_id lineage)
+{
+    return bits_are_apart(lineage) ? bits_merge(lineage) : lineage;
+}
+
 static inline set_id tool_union(set_id a, set_id b)
 {
-    return sets_union(&tool.sets, a, b);
+    return sets_union(&tool.sets, tool_set(a), tool_set(b));
+}
+
+/* The lineage of the input's byte at this offset. */
+static inline set_id tool_input_byte(uint32_t offset)
+{
+    return tool.bits ? BITS_INPUT + offset : sets_single(offset);
 }

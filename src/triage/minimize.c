@@ -12,8 +12,10 @@ struct trial {
     const struct aim *aim;
     struct identity identity;
     struct run_options options;
-    unsigned runs; /* that must all show the bug */
-    bool halted;   /* a run failed or was cancelled */
+    unsigned runs;     /* that must all show the bug */
+    bool tight;        /* see struct draft */
+    struct input made; /* for the latest question */
+    bool halted;       /* a run failed or was cancelled */
     struct error *error;
 };
 
@@ -27,8 +29,12 @@ static enum answer ask(void *context, const struct variant *variant)
         input.flips = variant->flips;
         input.flip_count = variant->flip_count;
     }
+    const struct draft *draft = trial->aim->draft;
+    trial->halted =
+        draft && !draft->make(draft->context, variant, trial->tight, &input, trial->error);
+    trial->made = input;
     for (unsigned i = 0; i < trial->runs; i++) {
-        if (clock_now() >= trial->aim->deadline)
+        if (trial->halted || (clock_now() >= trial->aim->deadline && !trial->tight))
             return ANSWER_STOP;
         struct run run;
         struct identity identity;
@@ -39,6 +45,8 @@ static enum answer ask(void *context, const struct variant *variant)
         if (!identity_equal(&identity, &trial->identity))
             return ANSWER_NO;
     }
+    if (draft)
+        draft->accept(draft->context);
     return ANSWER_YES;
 }
 
@@ -63,12 +71,28 @@ static bool is_as_good(const struct finding *now, const struct finding *before)
     return 2 * now->crashes * before->tries >= before->crashes * now->tries;
 }
 
+/* Replaces a finished draft with its input, packed tight if that still shows the bug. */
+static bool finish_draft(struct trial *trial, struct buffer *bytes)
+{
+    const struct draft *draft = trial->aim->draft;
+    struct variant last = {.data = bytes->data, .size = bytes->size};
+    trial->tight = true;
+    if (ask(trial, &last) != ANSWER_YES && !trial->halted)
+        trial->halted = !draft->make(draft->context, &last, false, &trial->made, trial->error);
+    trial->tight = false;
+    if (!trial->halted)
+        buffer_assign(bytes, trial->made.data, trial->made.size);
+    return !trial->halted;
+}
+
 /* Returns whether this way of running gave a result that can be trusted. */
 static bool attempt(struct trial *trial, struct finding *finding, struct buffer *result,
                     bool *finished)
 {
     const struct input *input = trial->input;
-    struct variant original = {.data = input->data, .size = input->size};
+    const struct draft *draft = trial->aim->draft;
+    struct variant original = {.data = draft ? draft->start->data : input->data,
+                               .size = draft ? draft->start->size : input->size};
     enum answer answer = ANSWER_NO;
     double start = 0;
     for (unsigned i = finding->crashes < finding->tries ? CONFIRM_RUNS : 1;
@@ -84,9 +108,9 @@ static bool attempt(struct trial *trial, struct finding *finding, struct buffer 
     double ample = GREATER(trial->aim->least_limit, (clock_now() - start) * CRASH_TIME_FACTOR);
     trial->options.seconds = LESSER(trial->options.seconds, ample);
     AUTO_BUFFER bytes = {0};
-    buffer_assign(&bytes, input->data, input->size);
+    buffer_assign(&bytes, original.data, original.size);
     *finished = search(&bytes, trial->aim, &(struct oracle){ask, trial});
-    if (trial->halted)
+    if (trial->halted || (draft && !finish_draft(trial, &bytes)))
         return false;
     if (bytes.size == input->size && (!bytes.size || !memcmp(bytes.data, input->data, bytes.size)))
         return true;

@@ -3,6 +3,7 @@
 
 #include "exec/target.h"
 #include "triage/finding.h"
+#include "triage/search.h"
 
 struct triage;
 /* `options` gives the fast executor and the limits of an ordinary run. It is read at each use, and
@@ -27,11 +28,22 @@ bool triage_identify(struct triage *triage, const struct input *input, const str
 bool triage_confirm(struct triage *triage, const struct input *input, const struct identity *seen,
                     struct finding *finding, struct error *error);
 
+/* What is searched in place of an input that only works if it is repaired. */
+struct draft {
+    const struct buffer *start;
+    /* Makes the input for a variant. The last time, it may pack it tight. */
+    bool (*make)(void *context, const struct variant *variant, bool tight, struct input *input,
+                 struct error *error);
+    void (*accept)(void *context); /* what was made last shows the bug */
+    void *context;
+};
+
 struct aim {
     const struct buffer *seed; /* or NULL */
     bool edited;               /* so its length does not tell whether the input is near the seed */
     double deadline;
-    double least_limit; /* for one try, however soon the crash comes */
+    double least_limit;        /* for one try, however soon the crash comes */
+    const struct draft *draft; /* or NULL */
 };
 
 /* Moves the input toward the seed, to the bit, or else shrinks

@@ -16,7 +16,7 @@ BUILD = Path(os.environ.get("SYMFUZZ_BUILD") or ROOT / "build").resolve()
 EXECUTORS = ("spawn", "fork", "snapshot")
 
 # Seconds. It only keeps a stuck test from stalling the suite, so it is far above any honest need.
-PATIENCE = 120
+PATIENCE = int(os.environ.get("SYMFUZZ_PATIENCE") or 120)
 
 Result = subprocess.CompletedProcess[str]
 

@@ -42,7 +42,7 @@ void parse_trace(const uint8_t *data, size_t size)
     buffer_append(&events, data, size);
     CLEANUP(replay_free) struct replay replay;
     replay_init(&replay, &(struct replay_options){sizeof traced, size % 2, 1 << 20, MEGABYTE});
-    replay_gather_hints(&replay, traced);
+    replay_gather_hints(&replay, traced, sizeof traced);
     replay_events(&replay, (const struct event *)events.data, events.size / sizeof(struct event));
     check_map(&replay);
 

@@ -63,6 +63,55 @@ static bool is_register(const ZydisDecodedOperand *operand, unsigned number)
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && number_of(operand->reg.value) == number;
 }
 
+/* Returns false for a kind that is too rare to be worth handling. */
+static bool describe_operand(const ZydisDecodedOperand *from, unsigned size, struct operand *to)
+{
+    const ZydisDecodedOperandMem *memory = &from->mem;
+    to->access.size = size;
+    if (from->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) {
+        to->kind = OPERAND_CONSTANT;
+        to->access.displacement = (int32_t)from->imm.value.s;
+        return true;
+    }
+    if (from->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+        ZydisRegister name = from->reg.value;
+        to->kind = OPERAND_REGISTER;
+        to->access.base =
+            number_of(ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name));
+        return to->access.base != REGISTER_STACK &&
+               (name < ZYDIS_REGISTER_AH || name > ZYDIS_REGISTER_BH);
+    }
+    to->kind = memory->base == ZYDIS_REGISTER_RIP ? OPERAND_SLOT : OPERAND_MEMORY;
+    to->access = (struct access){number_of(memory->base), number_of(memory->index),
+                                 memory->scale ? memory->scale : 1, (int32_t)memory->disp.value,
+                                 .size = size};
+    return memory->segment != ZYDIS_REGISTER_FS && memory->segment != ZYDIS_REGISTER_GS &&
+           (to->kind == OPERAND_SLOT || to->access.base != REGISTER_NONE);
+}
+
+static void describe_flags(struct anatomy *anatomy, const struct decoded *decoded)
+{
+    const ZydisAccessedFlagsMask tested = ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF |
+                                          ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_PF;
+    const ZydisDecodedInstruction *head = &decoded->head;
+    const ZydisAccessedFlags *flags = head->cpu_flags;
+    if (!flags)
+        return;
+    anatomy->reads_flags = flags->tested & tested;
+    /* A shift by 0, or a repetition of none, changes no flag. */
+    anatomy->sets_flags =
+        ((flags->modified | flags->set_0 | flags->set_1 | flags->undefined) & tested) == tested &&
+        head->meta.category != ZYDIS_CATEGORY_SHIFT && !is_repeated(head);
+    if (head->mnemonic != ZYDIS_MNEMONIC_CMP)
+        return;
+    const ZydisDecodedOperand *operands = decoded->operands;
+    size_t last = operands->type != ZYDIS_OPERAND_TYPE_MEMORY;
+    struct operand compared[2] = {0};
+    if (describe_operand(&operands[!last], operands->size / 8, &compared[0]) &&
+        describe_operand(&operands[last], operands->size / 8, &compared[1]))
+        memcpy(anatomy->compared, compared, sizeof compared);
+}
+
 struct anatomy anatomy_of(const uint8_t *code, size_t size)
 {
     struct decoded decoded;
@@ -82,6 +131,7 @@ struct anatomy anatomy_of(const uint8_t *code, size_t size)
                       is_register(first + 1, REGISTER_STACK),
         .saves_frame = mnemonic == ZYDIS_MNEMONIC_PUSH && is_register(first, REGISTER_FRAME),
     };
+    describe_flags(&anatomy, &decoded);
     /* Sources come last, and are read first. */
     for (const ZydisDecodedOperand *operand = first + head->operand_count; operand-- > first;) {
         if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)

@@ -1,5 +1,5 @@
-/* The memory that a 64-bit instruction touches through a pointer, and what it takes to run the
- * instruction at another address. */
+/* The memory that a 64-bit instruction touches through a pointer, what it compares, and what it
+ * takes to run the instruction at another address. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,7 +21,21 @@ struct access {
     bool repeats; /* as many times as rcx says, upwards */
 };
 
+struct operand {
+    enum {
+        OPERAND_REGISTER, /* `access.base` */
+        OPERAND_CONSTANT, /* `access.displacement` */
+        OPERAND_MEMORY,
+        OPERAND_SLOT /* memory that is named by its distance */
+    } kind;
+    struct access access;
+};
+
 struct anatomy {
+    /* Of a comparison of whole numbers, with any memory last. Otherwise their sizes are 0. */
+    struct operand compared[2];
+    bool reads_flags;
+    bool sets_flags; /* all that branches test */
     /* Without those that a mask may suppress, or that cannot be on the heap: constant addresses,
      * thread-local variables and the stack pointer's. */
     struct access accesses[2];

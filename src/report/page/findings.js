@@ -47,12 +47,14 @@ function inputBox({id, input, size, minimized}) {
   const name = `${id}-${input.split("/").pop()}`, held = Object.hasOwn(data.inputs, input);
   const about = `${plural(size, "byte")}${minimized ? "" : ", not fully minimized"}. `;
   if (!held) return element("p", {}, `${about}It is too large for this page; see ${input} in the campaign folder.`);
-  const bytes = fromBase64(data.inputs[input]);
+  const bytes = fromBase64(data.inputs[input]), unpacked = data.inputs[`${input} unpacked`];
   const href = URL.createObjectURL(new Blob([bytes], {type: "application/octet-stream"}));
   return element("div", {className: "input"},
     element("p", {}, about, element("a", {href, download: name}, `Save ${name}`),
       bytes.length > SHOWN_INPUT_BYTES ? `. The first ${count(SHOWN_INPUT_BYTES)} bytes:` : null),
-    element("pre", {}, inputText(bytes.subarray(0, SHOWN_INPUT_BYTES))));
+    element("pre", {}, inputText(bytes.subarray(0, SHOWN_INPUT_BYTES))),
+    unpacked ? element("p", {}, "With its compressed streams unpacked, it starts:") : null,
+    unpacked ? element("pre", {className: "unpacked"}, inputText(fromBase64(unpacked))) : null);
 }
 
 function changesTable({changes}) {

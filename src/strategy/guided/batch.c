@@ -12,12 +12,17 @@
 #define MOST_GROWTH ((size_t)80 * 1024)
 /* A mutant has 1, 2, 4 and so on edits: a few, or at most one for every so many bytes. */
 #define EDIT_DEPTHS 8
+#define OPERAND_DEPTHS 3 /* each such edit changes what the next would have compared */
 #define FEW_EDITS 4
 #define BYTES_PER_EDIT 4
 /* Up to this many, more edits make more crashes for the same new code, so they get more time. */
 #define MANY_EDITS 32
 /* The top of the ladder of flips, as a multiple of the analysed number. */
 #define LADDER_TOP 16
+/* Counts reward length, so there a mutant may grow only by half, or by this much. */
+#define COUNTED_GROWTH ((size_t)256)
+/* While both find equally much, repaired mutants get this many times the time of the others. */
+#define REPAIR_STANDING 4
 /* A new bug counts as this many inputs that reach new code. */
 #define BUG_REWARD 20
 
@@ -28,6 +33,8 @@ static enum stage choose_stage(const struct queue *queue)
     unsigned allowed = ((1U << STAGES) - 1) & ~queue->without;
     if (!queue->corpus.hinted.count)
         allowed &= ~(1U << STAGE_COMPARISONS);
+    if (!queue->has_operands)
+        allowed &= ~(1U << EDIT_OPERANDS);
     if (!allowed)
         return STAGE_FLIPS;
     /* The rungs together count as two stages. */
@@ -48,18 +55,41 @@ static unsigned choose_depth(const struct queue *queue, size_t size)
     return (unsigned)schedule_choose(&queue->depths, standings);
 }
 
-struct guided_batch batch_choose(struct queue *queue, size_t most, struct rng *rng)
+/* The checks have bugs too, so some mutants go out unrepaired. */
+static void choose_repairs(const struct queue *queue, struct guided_batch *batch)
+{
+    const double standings[MOST_CHOICES] = {1, REPAIR_STANDING};
+    const struct corpus_entry *entry = batch->entry;
+    batch->had_choice = entry->repairs && batch->stage != STAGE_COMPARISONS &&
+                        batch->stage != (enum stage)EDIT_OPERANDS;
+    bool repairs = !batch->had_choice || schedule_choose(&queue->repairing, standings);
+    batch->repairs = repairs ? entry->repairs : NULL;
+    batch->parent = repairs || !entry->file.size ? &entry->bytes : &entry->file;
+    batch->taint = batch->parent->size == entry->bytes.size ? entry->taint : NULL;
+}
+
+struct guided_batch batch_choose(struct queue *queue, size_t most, bool is_counted, struct rng *rng)
 {
     struct corpus *corpus = &queue->corpus;
-    struct guided_batch batch = {.stage = choose_stage(queue)};
+    /* What has just come a step closer may well take the next step in the same way. */
+    bool is_fresh = is_counted && corpus->fresh.count && rng_below(rng, 2) &&
+                    parts_include(queue->without, EDIT_OPERANDS);
+    struct guided_batch batch = {.stage =
+                                     is_fresh ? (enum stage)EDIT_OPERANDS : choose_stage(queue)};
     bool hinted = batch.stage == STAGE_COMPARISONS;
-    struct corpus_entry *entry =
-        hinted ? corpus->hinted.items[corpus->hinted.count - 1] : corpus_choose(corpus, rng);
+    struct corpus_entry *entry = is_fresh ? corpus->fresh.items[--corpus->fresh.count]
+                                 : hinted ? corpus->hinted.items[corpus->hinted.count - 1]
+                                          : corpus_choose(corpus, rng);
     batch.entry = entry;
-    batch.taint = entry->taint;
+    choose_repairs(queue, &batch);
+    size_t size = batch.parent->size;
+    size_t growth =
+        is_counted ? LESSER(GREATER(size / 2, COUNTED_GROWTH), MOST_GROWTH) : MOST_GROWTH;
     batch.count = (size_t)fmin((double)most, 1 + GUIDED_BATCH_TIME / entry->cost);
-    if (batch.stage < STAGE_COMPARISONS)
-        batch.depth = choose_depth(queue, entry->bytes.size);
+    if (batch.stage == (enum stage)EDIT_OPERANDS)
+        batch.depth = is_fresh ? 0 : (unsigned)rng_below(rng, OPERAND_DEPTHS);
+    else if (batch.stage < STAGE_COMPARISONS)
+        batch.depth = choose_depth(queue, size);
     if (hinted) {
         size_t left = entry->taint->hints.list.count - entry->next_hint;
         batch.count = LESSER(batch.count, left);
@@ -67,21 +97,22 @@ struct guided_batch batch_choose(struct queue *queue, size_t most, struct rng *r
         entry->next_hint += batch.count;
         corpus->hinted.count -= batch.count == left;
     }
-    batch.materials =
-        (struct materials){.given = &queue->given,
-                           .learned = &queue->learned,
-                           .clues = &entry->clues,
-                           .other = &corpus_any(corpus, rng)->bytes,
-                           .numbers = batch.taint ? &batch.taint->numbers : NULL,
-                           .used = batch.taint ? &batch.taint->used : NULL,
-                           .largest = LESSER(entry->bytes.size + MOST_GROWTH, MAX_SEED_SIZE)};
+    batch.materials = (struct materials){
+        .given = &queue->given,
+        .learned = &queue->learned,
+        .clues = &entry->clues,
+        .other = &corpus_any(corpus, rng)->bytes,
+        .numbers = batch.taint ? &batch.taint->numbers : NULL,
+        .used = batch.taint ? &batch.taint->used : NULL,
+        .largest = LESSER(size + growth, MAX_SEED_SIZE),
+        .operands = parts_include(queue->without, EDIT_OPERANDS) ? &entry->operands : NULL};
     return batch;
 }
 
 /* The rungs run from one flip to a few times the analysed number, by equal factors. */
 static uint64_t flips_on_rung(const struct guided_batch *batch, double along)
 {
-    uint64_t bits = 8 * batch->entry->bytes.size;
+    uint64_t bits = 8 * batch->parent->size;
     uint64_t analysed = batch->taint ? batch->taint->flips : model_flips(bits, DEFAULT_RATIO);
     double top = fmin(fmin(fmax(LADDER_TOP * (double)analysed, RANGE_TOP_FLIPS), (double)bits / 2),
                       MOST_ANALYSED_FLIPS / 16);
@@ -90,38 +121,54 @@ static uint64_t flips_on_rung(const struct guided_batch *batch, double along)
 
 double batch_ratio(const struct guided_batch *batch)
 {
-    return (double)flips_on_rung(batch, 0.5) / (double)(8 * batch->entry->bytes.size);
+    return (double)flips_on_rung(batch, 0.5) / (double)(8 * batch->parent->size);
 }
 
-void batch_make(struct guided_batch *batch, struct mutant *mutant, struct rng *rng)
+static void follow_shift(void *repairs, struct shift shift)
 {
-    const struct buffer *bytes = &batch->entry->bytes;
+    repairs_shift(repairs, shift);
+}
+
+void batch_make(struct guided_batch *batch, struct mutant *mutant, struct contents *contents,
+                struct rng *rng)
+{
+    const struct buffer *parent = batch->parent;
+    struct buffer *bytes = &mutant->bytes;
+    if (batch->repairs)
+        repairs_assign(&contents->repairs, batch->repairs);
     if (batch->stage >= STAGE_FLIPS) {
-        mutant_make(mutant, bytes->data, bytes->size, flips_on_rung(batch, rng_unit(rng)), rng);
-        return;
+        mutant_make(mutant, parent->data, parent->size, flips_on_rung(batch, rng_unit(rng)), rng);
+    } else {
+        mutant->seed = NULL;
+        mutant->listed = false;
+        buffer_assign(bytes, parent->data, parent->size);
     }
-    mutant->seed = NULL;
-    mutant->listed = false;
-    buffer_assign(&mutant->bytes, bytes->data, bytes->size);
     if (batch->stage == STAGE_COMPARISONS) {
-        taint_apply(batch->taint, batch->next_hint++ % batch->taint->hints.list.count,
-                    &mutant->bytes);
-        return;
+        struct shift shift =
+            taint_apply(batch->taint, batch->next_hint++ % batch->taint->hints.list.count, bytes);
+        if (shift.size != shift.new_size)
+            repairs_shift(&contents->repairs, shift);
+    } else if (batch->stage < STAGE_COMPARISONS) {
+        batch->materials.on_shift = follow_shift;
+        batch->materials.context = &contents->repairs;
+        edit_input(bytes, (enum edit_kind)batch->stage, 1U << batch->depth, &batch->materials, rng);
     }
-    edit_input(&mutant->bytes, (enum edit_kind)batch->stage, 1U << batch->depth, &batch->materials,
-               rng);
+    if (contents->repairs.count)
+        buffer_assign(&contents->bytes, bytes->data, bytes->size);
 }
 
 void batch_learn(struct queue *queue, const struct guided_batch *batch, double seconds,
-                 uint64_t finds, double bugs)
+                 double finds, double bugs)
 {
-    double reward = (double)finds + BUG_REWARD * bugs;
+    double reward = finds + BUG_REWARD * bugs;
+    if (batch->had_choice)
+        schedule_learn(&queue->repairing, !!batch->repairs, seconds, reward);
     schedule_learn(&queue->stages, batch->stage, seconds, reward);
-    if (batch->stage < STAGE_COMPARISONS)
+    if (batch->stage < STAGE_COMPARISONS && batch->stage != (enum stage)EDIT_OPERANDS)
         schedule_learn(&queue->depths, batch->depth, seconds, reward);
     if (batch->stage != STAGE_COMPARISONS)
         batch->entry->spent += seconds;
-    batch->entry->energy += sqrt(reward);
+    batch->entry->energy += reward < 1 ? reward : sqrt(reward);
 }
 
 void queue_free(struct queue *queue)

@@ -9,7 +9,8 @@
 /* Empty when zeroed. One thread at a time. */
 struct queue {
     struct corpus corpus;
-    struct schedule stages, depths;
+    struct schedule stages, depths, repairing;
+    bool has_operands;
     struct dictionary given, learned;
     unsigned without; /* the parts switched off, as a set of bits */
 };
@@ -17,6 +18,9 @@ struct queue {
 /* Some mutants of one entry. Once chosen, it needs no lock. */
 struct guided_batch {
     struct corpus_entry *entry;
+    const struct buffer *parent;   /* the entry's bytes or its file */
+    const struct repairs *repairs; /* or NULL, if its mutants go out as they are */
+    bool had_choice;               /* about that */
     const struct taint *taint;
     enum stage stage;
     unsigned depth; /* in a stage of edits, each mutant has 2 to this power */
@@ -26,11 +30,14 @@ struct guided_batch {
 };
 
 /* The corpus must not be empty. */
-struct guided_batch batch_choose(struct queue *queue, size_t most, struct rng *rng);
+struct guided_batch batch_choose(struct queue *queue, size_t most, bool is_counted,
+                                 struct rng *rng);
 /* The ratio in the middle of the batch's rung. */
 double batch_ratio(const struct guided_batch *batch);
-void batch_make(struct guided_batch *batch, struct mutant *mutant, struct rng *rng);
+/* Fills in the contents too, if the batch has repairs. */
+void batch_make(struct guided_batch *batch, struct mutant *mutant, struct contents *contents,
+                struct rng *rng);
 /* `finds` counts the inputs that reached new code. `bugs` is the worth of the crashes. */
 void batch_learn(struct queue *queue, const struct guided_batch *batch, double seconds,
-                 uint64_t finds, double bugs);
+                 double finds, double bugs);
 void queue_free(struct queue *queue);

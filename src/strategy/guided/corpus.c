@@ -2,24 +2,30 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "strategy/tunables.h"
 
 /* Enough that a new entry is soon drawn, even from thousands. */
 #define CORPUS_CONTESTANTS 16
+/* Entries with no new block are many, and each has little that is new around it. */
+#define SMALL_STEP_ENERGY 0.3
 
 static struct corpus_entry *adopt(struct corpus *corpus, struct corpus_entry *entry)
 {
     struct corpus_entry *adopted = memory_zeroed(1, sizeof *adopted);
     *adopted = *entry;
     *entry = (struct corpus_entry){0};
-    corpus->bytes += adopted->bytes.size;
+    corpus->bytes += adopted->bytes.size + adopted->file.size +
+                     adopted->operands.count * sizeof(struct operand_pair);
     return adopted;
 }
 
 static void free_entry(struct corpus_entry *entry)
 {
     buffer_free(&entry->bytes);
+    buffer_free(&entry->file);
+    free(entry->operands.items);
     taint_free(entry->own_taint);
     free(entry);
 }
@@ -33,9 +39,37 @@ struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entr
                                 uint64_t dry_runs)
 {
     struct corpus_entry *added = *LIST_APPEND(&corpus->entries) = adopt(corpus, entry);
+    if (added->operands.count)
+        *LIST_APPEND(&corpus->fresh) = added;
     /* What took long to find is rare, and much new code has much around it. */
-    added->energy = log2(2 + (double)blocks) * log10(10 + (double)dry_runs);
+    added->energy = blocks || corpus->entries.count <= FEW_SEEDS
+                        ? log2(2 + (double)blocks) * log10(10 + (double)dry_runs)
+                        : SMALL_STEP_ENERGY * log10(10 + (double)dry_runs);
     return added;
+}
+
+void corpus_claim(struct corpus *corpus, struct corpus_entry *entry, uint32_t comparison)
+{
+    struct corpus_entry *former = table_find(&corpus->closest, comparison);
+    table_keep(&corpus->closest, comparison, entry);
+    entry->claims++;
+    if (!former || --former->claims || !former->is_passing)
+        return;
+    struct corpus_entry **slot = corpus->entries.items + corpus->entries.count;
+    while (*--slot != former)
+        continue;
+    size_t later = (size_t)(corpus->entries.items + --corpus->entries.count - slot);
+    memmove(slot, slot + 1, later * sizeof(void *));
+    *LIST_APPEND(&corpus->aside) = former;
+}
+
+void corpus_set_repairs(struct corpus *corpus, struct corpus_entry *entry,
+                        const struct repairs *repairs)
+{
+    struct repairs *copy = *LIST_APPEND(&corpus->repairs) = memory_zeroed(1, sizeof *copy);
+    repairs_assign(copy, repairs);
+    corpus->bytes += copy->capacity * sizeof *copy->items;
+    entry->repairs = copy;
 }
 
 struct corpus_entry *corpus_any(const struct corpus *corpus, struct rng *rng)
@@ -68,7 +102,9 @@ struct corpus_entry *corpus_unanalysed(const struct corpus *corpus, struct rng *
     double best_score = 0, age = 0;
     LIST_EACH (entry, &corpus->entries) {
         /* The first is a seed, whose analysis gives the ratio. Later ones have gone further. */
-        double score = age++ == 0 ? INFINITY : (*entry)->energy * sqrt(age) * (1 + rng_unit(rng));
+        double score = age++ == 0 || (*entry)->is_urgent
+                           ? INFINITY
+                           : (*entry)->energy * sqrt(age) * (1 + rng_unit(rng));
         if (!(*entry)->analysed && score > best_score) {
             best = *entry;
             best_score = score;
@@ -79,9 +115,16 @@ struct corpus_entry *corpus_unanalysed(const struct corpus *corpus, struct rng *
 
 void corpus_set_taint(struct corpus *corpus, struct corpus_entry *entry, struct taint *taint)
 {
+    taint->earlier = entry->own_taint;
     entry->taint = entry->own_taint = taint;
     corpus->bytes += taint->hints.list.count * sizeof(struct hint) +
                      (taint->numbers.count + taint->used.count) * sizeof(struct field);
+    size_t kept = 0; /* it may be there for an earlier analysis */
+    LIST_EACH (other, &corpus->hinted)
+        if (*other != entry)
+            corpus->hinted.items[kept++] = *other;
+    corpus->hinted.count = kept;
+    entry->next_hint = 0;
     if (taint->hints.list.count)
         *LIST_APPEND(&corpus->hinted) = entry;
 }
@@ -92,6 +135,13 @@ void corpus_free(struct corpus *corpus)
         free_entry(*entry);
     LIST_EACH (entry, &corpus->aside)
         free_entry(*entry);
+    LIST_EACH (repairs, &corpus->repairs) {
+        free((*repairs)->items);
+        free(*repairs);
+    }
+    free(corpus->repairs.items);
+    table_free(&corpus->closest);
+    free(corpus->fresh.items);
     free(corpus->aside.items);
     free(corpus->entries.items);
     free(corpus->hinted.items);

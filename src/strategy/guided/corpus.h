@@ -1,23 +1,31 @@
 /* The inputs that have reached new code, and whose turn it is. One thread at a time. */
 #pragma once
 
+#include "base/table.h"
+#include "format/repair.h"
 #include "strategy/guided/taint.h"
 
 /* What the corpus may hold in memory. */
 #define CORPUS_BYTES (1024 * MEGABYTE)
 
-/* It keeps its address. Its bytes, seed, cost and clues never change. */
+/* It keeps its address. Its bytes, file, seed, cost, clues and operands never change. */
 struct corpus_entry {
-    struct buffer bytes;
-    size_t seed;     /* the index of the one that it descends from */
-    double cost;     /* of one run */
-    double slowness; /* its cost over its seed's */
+    struct buffer bytes;           /* with its streams unpacked */
+    struct buffer file;            /* what the program gets, if it is made by repairs */
+    const struct repairs *repairs; /* or NULL; the corpus owns them, and they never change */
+    size_t seed;                   /* the index of the one that it descends from */
+    double cost;                   /* of one run */
+    double slowness;               /* its cost over its seed's */
     struct clues clues;
+    struct operand_pairs operands;
     double energy, spent;
+    bool is_passing; /* it is kept only for as long as it has `claims` */
+    size_t claims;   /* comparisons that no other entry has brought as close */
     /* Its own, or that of an ancestor whose bytes lay in the same places, or NULL. */
     const struct taint *taint;
     struct taint *own_taint;
-    bool analysed; /* or being analysed */
+    bool analysed;  /* or being analysed */
+    bool is_urgent; /* to analyse */
     size_t next_hint;
 };
 
@@ -25,7 +33,10 @@ struct corpus_entry {
 struct corpus {
     LIST(struct corpus_entry *) entries;
     LIST(struct corpus_entry *) hinted; /* with hints still to try, the latest analysed last */
-    LIST(struct corpus_entry *) aside;  /* that are there only to be analysed */
+    LIST(struct corpus_entry *) fresh;  /* whose operands have not had a batch yet */
+    LIST(struct corpus_entry *) aside;  /* that are retired, or there only to be analysed */
+    LIST(struct repairs *) repairs;
+    struct table closest; /* the entry for each comparison */
     size_t bytes;
 };
 
@@ -33,6 +44,11 @@ struct corpus {
  * nothing new. The entry is moved. */
 struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entry, size_t blocks,
                                 uint64_t dry_runs);
+/* Makes it the closest at that comparison, and retires an entry that so loses its last claim. */
+void corpus_claim(struct corpus *corpus, struct corpus_entry *entry, uint32_t comparison);
+/* Gives the entry a copy. */
+void corpus_set_repairs(struct corpus *corpus, struct corpus_entry *entry,
+                        const struct repairs *repairs);
 /* Keeps it only for the hints that its analysis will give. */
 struct corpus_entry *corpus_add_aside(struct corpus *corpus, struct corpus_entry *entry);
 struct corpus_entry *corpus_choose(const struct corpus *corpus, struct rng *rng);

@@ -10,6 +10,9 @@
 #include "strategy/guided/taint_stage.h"
 #include "strategy/tunables.h"
 
+/* What an input that is new only to the counters is worth, beside one that hits new code. */
+#define SMALL_STEP_WORTH 0.05
+
 static bool open_guided(void **shared, const struct strategy_setup *setup, struct error *error)
 {
     struct guided *guided = *shared = memory_zeroed(1, sizeof *guided);
@@ -53,11 +56,11 @@ static bool begin(struct batch *batch, struct error *error)
     if (!taint_stage_run(batch, error))
         return false;
     HOLDING(&guided->lock);
-    worker->batch = batch_choose(&guided->queue, BATCH_INPUTS, &batch->rng);
+    worker->batch = batch_choose(&guided->queue, BATCH_INPUTS, batch->is_counted, &batch->rng);
     const struct corpus_entry *entry = worker->batch.entry;
     batch->plan.turn.seed = entry->seed;
     batch->count = worker->batch.count;
-    batch->parent = &entry->bytes;
+    batch->parent = worker->batch.parent;
     batch->cost = entry->cost;
     log_decision("%zu mutants by stage %s, which is furthest behind its share, of an entry of %zu "
                  "bytes that has energy %.1f and has had %.3f s.",
@@ -72,7 +75,7 @@ static void make(struct batch *batch, uint64_t index, const struct seed *seed,
     (void)index;
     (void)seed;
     struct guided_worker *worker = batch->own;
-    batch_make(&worker->batch, mutant, &batch->rng);
+    batch_make(&worker->batch, mutant, batch->contents, &batch->rng);
 }
 
 static void end(struct batch *batch, const struct batch_result *result)
@@ -86,7 +89,8 @@ static void end(struct batch *batch, const struct batch_result *result)
                       ? fmin(result->seconds, (double)result->runs * chosen->entry->cost * 2)
                       : result->seconds - result->aside;
     HOLDING(&guided->lock);
-    batch_learn(&guided->queue, chosen, cost, result->new_inputs,
+    batch_learn(&guided->queue, chosen, cost,
+                (double)result->new_inputs + SMALL_STEP_WORTH * (double)result->small_steps,
                 (double)result->new_bugs + result->rarity);
     guided->dry_runs += result->runs;
     struct stage_stats *stats =
@@ -122,8 +126,12 @@ static bool keep(void *shared, const struct new_input *input)
                                  .cost = input->cost,
                                  .slowness =
                                      input->cost / guided->setup.seeds->items[input->seed].cost};
-    if (input->batch && input->bytes.size == input->batch->parent->size)
+    const struct buffer *bytes = input->contents ? &input->contents->bytes : &input->bytes;
+    if (input->batch && bytes->size == input->batch->parent->size)
         entry.taint = ((const struct guided_worker *)input->batch->own)->batch.taint;
+    const struct progress_made *progress = input->progress;
+    size_t edges = GREATER(input->block_count, progress->edges);
+    entry.is_passing = input->batch && progress->closer.count && !edges && !progress->counts;
 
     HOLDING(&guided->lock);
     struct corpus *corpus = &guided->queue.corpus;
@@ -137,10 +145,22 @@ static bool keep(void *shared, const struct new_input *input)
                      CORPUS_BYTES / MEGABYTE);
         return false;
     }
-    buffer_assign(&entry.bytes, input->bytes.data, input->bytes.size);
-    corpus_add(corpus, &entry, input->block_count, guided->dry_runs);
-    guided->dry_runs = 0;
-    guided->last_find = clock_now();
+    buffer_assign(&entry.bytes, bytes->data, bytes->size);
+    if (input->contents) {
+        buffer_assign(&entry.file, input->bytes.data, input->bytes.size);
+        corpus_set_repairs(corpus, &entry, &input->contents->repairs);
+        entry.is_urgent = !input->batch && corpus->entries.count == 1;
+    }
+    LIST_EACH (pair, input->operands)
+        *LIST_APPEND(&entry.operands) = *pair;
+    guided->queue.has_operands |= entry.operands.count > 0;
+    struct corpus_entry *added = corpus_add(corpus, &entry, edges, guided->dry_runs);
+    LIST_EACH (comparison, &progress->closer)
+        corpus_claim(corpus, added, *comparison);
+    if (edges || !input->batch) {
+        guided->dry_runs = 0;
+        guided->last_find = clock_now();
+    }
     return true;
 }
 

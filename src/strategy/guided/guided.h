@@ -18,7 +18,7 @@ struct guided {
 struct guided_worker {
     struct guided_batch batch;
     double taint_time;
-    uint64_t runs_since_taint;
+    uint64_t runs_since_taint, analyses;
 };
 
 static inline bool guided_uses(const struct guided *guided, unsigned part)

@@ -3,8 +3,9 @@
 #include <string.h>
 
 const char *const part_names[] = {
-    "values", "fields",   "blocks", "numbers",  "words",    "splice",     "mixed",    "comparisons",
-    "flips",  "coverage", "edges",  "analysis", "trimming", "heap-check", "memcheck", NULL};
+    "values", "fields",      "blocks", "numbers",   "words",      "splice",   "operands",
+    "mixed",  "comparisons", "flips",  "coverage",  "edges",      "analysis", "trimming",
+    "repair", "counters",    "counts", "distances", "heap-check", "memcheck", NULL};
 
 unsigned part_named(const char *name)
 {

@@ -20,6 +20,10 @@ enum {
     PART_EDGES,
     PART_ANALYSIS,
     PART_TRIMMING,
+    PART_REPAIR,
+    PART_COUNTERS, /* the counted copy, and so the next two and the stage of operands */
+    PART_COUNTS,
+    PART_DISTANCES,
     PART_HEAP_CHECK, /* these two can be off under any strategy */
     PART_MEMCHECK,
     PARTS

@@ -5,6 +5,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "format/unpack.h"
+#include "strategy/guided/checksums.h"
 
 /* Analyses get a share of all time, and more of the time since the last find. They wait for this
  * many runs, or at the start for a second. With --runs they may take most of the time. */
@@ -16,6 +18,8 @@
  * take far more than the share. So that waits for these runs, or for this long. */
 #define TAINT_LEAST_RUNS 200
 #define TAINT_LONGEST_WAIT 60.0
+/* One analysis in so many follows bits, which costs more. */
+#define TAINT_BITS_EVERY 3
 
 static bool is_due(struct guided *guided, const struct guided_worker *worker, double elapsed,
                    double now)
@@ -41,7 +45,7 @@ static bool is_due(struct guided *guided, const struct guided_worker *worker, do
 static struct corpus_entry *second_step(struct corpus *corpus, struct rng *rng)
 {
     const struct corpus_entry *parent = corpus_any(corpus, rng);
-    if (!parent->own_taint || !parent->own_taint->hints.list.count)
+    if (parent->repairs || !parent->own_taint || !parent->own_taint->hints.list.count)
         return NULL;
     struct corpus_entry entry = {.seed = parent->seed, .cost = parent->cost};
     buffer_assign(&entry.bytes, parent->bytes.data, parent->bytes.size);
@@ -64,20 +68,60 @@ static struct corpus_entry *choose(struct guided *guided, struct rng *rng)
     return entry;
 }
 
-static void apply_result(struct guided *guided, struct corpus_entry *entry,
-                         struct measurement *result)
+/* An entry, and the file that is analysed for it. */
+struct subject {
+    struct corpus_entry *entry;
+    struct contents contents;
+    struct buffer file, origins;
+};
+
+static void subject_free(struct subject *subject)
 {
+    contents_free(&subject->contents);
+    buffer_free(&subject->file);
+    buffer_free(&subject->origins);
+}
+
+static void learn_repairs(struct guided *guided, struct subject *subject, const struct hints *hints)
+{
+    struct repairs *repairs = &subject->contents.repairs;
+    if (!subject->origins.size)
+        return;
+    /* The sum of a stream's contents looks like one of the program's own, until it is unpacked. */
+    AUTO_CONTENTS unpacked = {0};
+    unpack(&unpacked, subject->contents.bytes.data, subject->contents.bytes.size, false);
+    enum lesson lesson =
+        checksums_learn(repairs, hints, &subject->file, (uint32_t *)subject->origins.data,
+                        repairs_pack(&unpacked.repairs) ? NULL : guided->setup.counters);
+    if (lesson < LESSON_LEARNED)
+        return;
+    AUTO_BUFFER names = {0};
+    repairs_describe(repairs_methods(repairs), &names);
+    log_decision("an entry's mutants are repaired from now on: %s.", buffer_text(&names));
+    HOLDING(&guided->lock);
+    corpus_set_repairs(&guided->queue.corpus, subject->entry, repairs);
+    /* The program stopped at a wrong sum, so the rest is still to be seen. */
+    subject->entry->analysed = lesson != LESSON_OVERDUE;
+    subject->entry->is_urgent |= lesson == LESSON_OVERDUE && subject->entry->file.size;
+}
+
+static void apply_result(struct guided *guided, struct subject *subject, struct measurement *result)
+{
+    struct corpus_entry *entry = subject->entry;
     LIST_EACH (module, &result->analysis.modules)
         if (coverage_insist(guided->setup.coverage, *module))
             notice("watching %s for coverage too, since it handles the input.",
                    file_base_name(*module));
     if (result->mean_dependence == 0)
         return;
-    uint64_t bits = 8 * entry->bytes.size;
+    learn_repairs(guided, subject, &result->analysis.hints);
+    uint64_t bits = 8 * subject->file.size;
     struct taint *taint = taint_make(&result->analysis.map, &result->analysis.hints,
                                      model_flips(bits, model_ratio(bits, result->mean_dependence)));
-    /* What a partial map leaves out may well be used. */
-    if (result->analysis.extent != ANALYSIS_WHOLE)
+    if (subject->origins.size)
+        taint_move(taint, (uint32_t *)subject->origins.data);
+    /* What a partial map leaves out may well be used. So may what only a codec has read. */
+    if (result->analysis.extent != ANALYSIS_WHOLE || repairs_pack(&subject->contents.repairs))
         taint->used.count = 0;
     if (!guided_uses(guided, STAGE_COMPARISONS))
         taint->hints.list.count = 0;
@@ -87,20 +131,35 @@ static void apply_result(struct guided *guided, struct corpus_entry *entry,
     corpus_set_taint(&guided->queue.corpus, entry, taint);
 }
 
-static bool analyse(struct guided *guided, struct corpus_entry *entry, struct error *error)
+static void make_subject(struct guided *guided, struct subject *subject)
+{
+    const struct corpus_entry *entry = subject->entry;
+    buffer_assign(&subject->contents.bytes, entry->bytes.data, entry->bytes.size);
+    if (entry->repairs) /* only whoever analyses the entry changes that */
+        repairs_assign(&subject->contents.repairs, entry->repairs);
+    bool learns = guided_uses(guided, PART_REPAIR) && entry->bytes.size <= 2 * UNPACKED_LIMIT;
+    AUTO_PACKER packer = {.origins = learns || entry->repairs ? &subject->origins : NULL};
+    packer_make(&packer, &subject->contents, &subject->file);
+}
+
+static bool analyse(struct guided *guided, struct corpus_entry *entry, bool in_bits,
+                    struct error *error)
 {
     struct analyses *analyses = guided->setup.analyses;
     struct seed *seed = &guided->setup.seeds->items[entry->seed];
-    struct input input = {entry->bytes.data, entry->bytes.size,
+    CLEANUP(subject_free) struct subject subject = {.entry = entry};
+    make_subject(guided, &subject);
+    struct input input = {subject.file.data, subject.file.size,
                           .extension = seed->record.extension};
     bool is_new_seed = input.size == seed->bytes.size &&
                        !memcmp(input.data, seed->bytes.data, input.size) &&
                        !analyses_have_tried(analyses, seed);
     CLEANUP(measurement_free) struct measurement result = {0};
     if (!(is_new_seed ? analyses_of_seed(analyses, seed, &result, error)
-                      : analyses_of_input(analyses, &input, &result, error)))
+                      : analyses_of_input(analyses, &input, in_bits && input.size < UNPACKED_LIMIT,
+                                          &result, error)))
         return false;
-    apply_result(guided, entry, &result);
+    apply_result(guided, &subject, &result);
     return true;
 }
 
@@ -113,7 +172,7 @@ bool taint_stage_run(struct batch *batch, struct error *error)
         is_due(guided, worker, start - batch->started, start) ? choose(guided, &batch->rng) : NULL;
     if (!entry)
         return true;
-    bool done = analyse(guided, entry, error);
+    bool done = analyse(guided, entry, ++worker->analyses % TAINT_BITS_EVERY == 0, error);
     worker->taint_time += clock_now() - start;
     worker->runs_since_taint = 0;
     return done;

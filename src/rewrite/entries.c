@@ -1,4 +1,4 @@
-#include "heap/entries.h"
+#include "rewrite/entries.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Where control may enter a binary's code other than from the instruction before.
  *
  * A jump is planted over the first five bytes at such a place, so missing one that lies among those
- * bytes would break the program. One too many only costs a check. */
+ * bytes would break the program. One too many only costs a probe. */
 #pragma once
 
 #include "binary/listing.h"

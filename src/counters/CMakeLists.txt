@@ -1,0 +1,1 @@
+symfuzz_library(counters USES rewrite process binary format base)

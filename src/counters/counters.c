@@ -1,0 +1,205 @@
+#include "counters/counters.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/table.h"
+#include "binary/runtime.h"
+#include "counters/x86_64.h"
+
+/* Copying this much code takes about half a second. */
+#define COUNTED_CODE (4 * MEGABYTE)
+/* How far ahead the use of flags is looked for, in instructions. */
+#define FLAG_REACH 24
+#define MOST_FAILURES 32
+
+struct planner {
+    struct counters *counters;
+    struct copy *copy;
+    uint64_t module;
+    bool has_table;            /* the function at hand makes a computed jump */
+    const struct line *branch; /* that the latest comparison leads to, or NULL */
+};
+
+static const struct line *after(const struct lines *lines, const struct line *line)
+{
+    return line + 1 < lines->items + lines->count ? line + 1 : NULL;
+}
+
+static bool needs_flags(const struct lines *lines, const struct line *line)
+{
+    for (int i = 0; line && i < FLAG_REACH && !line->anatomy.reads_flags; i++) {
+        enum instruction_kind kind = line->instruction->kind;
+        if (line->anatomy.sets_flags || kind == INSTRUCTION_CALL || kind == INSTRUCTION_RETURN)
+            return false;
+        line = kind == INSTRUCTION_JUMP ? line->target : after(lines, line);
+    }
+    return true;
+}
+
+/* The first that reads the flags of a comparison, or NULL. */
+static const struct line *user_of(const struct lines *lines, const struct line *line)
+{
+    for (int i = 0; (line = after(lines, line)) && i < FLAG_REACH; i++) {
+        if (line->anatomy.reads_flags)
+            return line;
+        if (line->anatomy.sets_flags || line->instruction->kind > INSTRUCTION_PADDING)
+            break;
+    }
+    return NULL;
+}
+
+/* The start of the function, or what may be a case of a switch. */
+static bool is_counted_start(const struct planner *planner, const struct lines *lines,
+                             const struct line *line)
+{
+    if (line == lines->items)
+        return true;
+    if (!planner->has_table || line->instruction->is_filler)
+        return false;
+    while (--line > lines->items && line->instruction->is_filler)
+        continue;
+    return !listing_runs_on(line->instruction);
+}
+
+static void choose(void *context, struct lines *lines)
+{
+    struct planner *planner = context;
+    const struct counters *counters = planner->counters;
+    if (counters->seen.count + 3 * lines->count > MOST_COUNTERS ||
+        counters->comparisons.count + lines->count > MOST_COMPARISONS)
+        return;
+    planner->has_table = false;
+    planner->branch = NULL;
+    LIST_EACH (line, lines)
+        planner->has_table |= line->instruction->kind == INSTRUCTION_JUMP &&
+                              !line->instruction->target && !line->instruction->slot;
+    LIST_EACH (line, lines)
+        line->has_probe = line->instruction->kind == INSTRUCTION_BRANCH ||
+                          line->anatomy.compared->access.size ||
+                          is_counted_start(planner, lines, line);
+}
+
+static void add_counter(struct planner *planner, bool keeps_flags)
+{
+    struct counters *counters = planner->counters;
+    x86_add_counter(&planner->copy->code, (uint32_t)counters->seen.count, keeps_flags);
+    *LIST_APPEND(&counters->seen) = 0;
+}
+
+static void add_before(void *context, const struct lines *lines, const struct line *line)
+{
+    struct planner *planner = context;
+    struct counters *counters = planner->counters;
+    if (is_counted_start(planner, lines, line))
+        add_counter(planner, needs_flags(lines, line));
+    const struct line *user = line->anatomy.compared->access.size ? user_of(lines, line) : NULL;
+    if (!user)
+        return;
+    x86_add_comparison(planner->copy, (uint32_t)counters->comparisons.count, line);
+    *LIST_APPEND(&counters->comparisons) = (struct comparison){
+        planner->module, (uint32_t)user->instruction->address, .goal = UINT64_MAX};
+    planner->branch = user;
+}
+
+static void add_edge(void *context, const struct lines *lines, const struct line *branch,
+                     bool is_taken)
+{
+    struct planner *planner = context;
+    struct counters *counters = planner->counters;
+    if (is_taken && branch == planner->branch)
+        counters->comparisons.items[counters->comparisons.count - 1].edges =
+            (uint32_t)counters->seen.count;
+    add_counter(planner, needs_flags(lines, is_taken ? branch->target : after(lines, branch)));
+}
+
+static struct counted_module *read_module(struct counters *counters, const char *path)
+{
+    struct counted_module *module = memory_zeroed(1, sizeof *module);
+    module->path = text_copy(path);
+    binary_open(&module->binary, path);
+    size_t size = 0;
+    LIST_EACH (function, &module->binary.functions.extents)
+        size += function->size;
+    if (counters->code_size + size > COUNTED_CODE) {
+        log_fallback("uncounted-library", 0,
+                     "there is too much code to count in all of it, so %s has breakpoints only.",
+                     path);
+        return module;
+    }
+    counters->code_size += size;
+    struct planner planner = {counters, &module->copy, .module = table_key(file_base_name(path))};
+    x86_add_comparison_stub(&module->copy.code);
+    copy_make(&module->copy, &module->binary, UINT64_MAX,
+              &(struct prober){&planner, choose, add_before, add_edge});
+    counters->edition++;
+    return module;
+}
+
+const struct counted_module *counters_module(struct counters *counters, const char *path)
+{
+    if (path[0] != '/' || runtime_is_module(file_base_name(path)))
+        return NULL;
+    HOLDING(&counters->lock);
+    const struct counted_module *found = NULL;
+    LIST_EACH (module, &counters->modules)
+        found = strcmp((*module)->path, path) ? found : *module;
+    if (!found)
+        found = *LIST_APPEND(&counters->modules) = read_module(counters, path);
+    return found->copy.jumps.count ? found : NULL;
+}
+
+bool counters_force(struct counters *counters, uint64_t module, uint64_t address,
+                    struct number_field field)
+{
+    HOLDING(&counters->lock);
+    LIST_EACH (comparison, &counters->comparisons) {
+        if (comparison->module != module || comparison->address != address ||
+            comparison->field.size || comparison->is_given_up)
+            continue;
+        comparison->field = field;
+        counters->forced++;
+        counters->edition++;
+        return true;
+    }
+    return false;
+}
+
+struct number_field counters_forced_field(struct counters *counters, uint64_t index)
+{
+    HOLDING(&counters->lock);
+    return index < counters->comparisons.count ? counters->comparisons.items[index].field
+                                               : (struct number_field){0};
+}
+
+void counters_note_repair(struct counters *counters, uint64_t index, bool worked)
+{
+    HOLDING(&counters->lock);
+    struct comparison *comparison = &counters->comparisons.items[index];
+    comparison->failures = worked ? comparison->failures / 2 : comparison->failures + 1;
+    if (comparison->failures < MOST_FAILURES || comparison->is_given_up)
+        return;
+    log_fallback("unrepaired-check", 0,
+                 "a check is no longer skipped, as no input could be made to pass it.");
+    comparison->field.size = 0;
+    comparison->is_given_up = true;
+    counters->forced--;
+    counters->edition++;
+}
+
+void counters_free(struct counters *counters)
+{
+    LIST_EACH (slot, &counters->modules) {
+        struct counted_module *module = *slot;
+        binary_close(&module->binary);
+        copy_free(&module->copy);
+        free(module->path);
+        free(module);
+    }
+    free(counters->modules.items);
+    free(counters->seen.items);
+    free(counters->comparisons.items);
+}

@@ -1,0 +1,101 @@
+/* Edits that put one side of a comparison where the input seems to hold the other. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "mutate/editor.h"
+
+enum {
+    /* A value is looked for this far, from a random place. */
+    SEARCH_REACH = 8192,
+    TRIES = 4
+};
+
+struct spelling {
+    uint8_t bytes[sizeof "18446744073709551615"];
+    size_t size;
+};
+
+static struct spelling in_binary(uint64_t value, size_t size, bool big_endian)
+{
+    struct spelling spelling = {.size = size};
+    for (size_t i = 0; i < size; i++)
+        spelling.bytes[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+    return spelling;
+}
+
+static struct spelling in_decimal(uint64_t value)
+{
+    struct spelling spelling;
+    spelling.size =
+        (size_t)snprintf((char *)spelling.bytes, sizeof spelling.bytes, "%" PRIu64, value);
+    return spelling;
+}
+
+static bool swap(struct editor *editor, struct spelling old, struct spelling new)
+{
+    const struct buffer *input = editor->input;
+    size_t start = editor_place(editor);
+    const uint8_t *found =
+        memmem(input->data + start, LESSER(input->size - start, SEARCH_REACH), old.bytes, old.size);
+    if (!found)
+        found = memmem(input->data, LESSER(input->size, SEARCH_REACH), old.bytes, old.size);
+    if (found) {
+        editor->last_place = (size_t)(found - input->data);
+        editor_replace(editor, editor->last_place, old.size, new.bytes, new.size);
+    }
+    return found;
+}
+
+/* The field may be narrower than the comparison, as long as both sides fit it. */
+static bool swap_sides(struct editor *editor, uint64_t old, uint64_t new, size_t size)
+{
+    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
+    bool big_endian = editor_one_in(editor, 2);
+    for (; size; size /= 2) {
+        if (size < sizeof old && ((old ^ new) & mask) >> 8 * size)
+            break;
+        if (size > 1 && editor_one_in(editor, 8))
+            continue;
+        for (int i = 0; i <= (size > 1); i++, big_endian = !big_endian)
+            if (swap(editor, in_binary(old, size, big_endian), in_binary(new, size, big_endian)))
+                return true;
+    }
+    return (old & mask) > 9 && swap(editor, in_decimal(old & mask), in_decimal(new &mask));
+}
+
+/* A value that the input does not hold may be a sum or a xor of what it does. */
+static void add_difference(struct editor *editor, uint64_t old, uint64_t new, size_t size)
+{
+    size_t place = editor_place(editor);
+    bool big_endian = editor_one_in(editor, 2), xors = editor_one_in(editor, 2);
+    size = LESSER(editor_scale(editor, size), editor->input->size - place);
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++)
+        value = value << 8 | editor->input->data[place + (big_endian ? i : size - 1 - i)];
+    value = xors ? value ^ old ^ new : value + new - old;
+    editor_replace(editor, place, size, in_binary(value, size, big_endian).bytes, size);
+}
+
+void edit_operand(struct editor *editor)
+{
+    const struct operand_pairs *pairs = editor->materials->operands;
+    if (!pairs || !pairs->count) {
+        edit_word(editor);
+        return;
+    }
+    for (int tries = 1;; tries++) {
+        const struct operand_pair *pair =
+            &pairs->items[editor_one_in(editor, 2) ? editor_scale(editor, pairs->count) - 1
+                                                   : editor_below(editor, pairs->count)];
+        size_t side = editor_below(editor, 2);
+        uint64_t nudge = editor_one_in(editor, 2) ? 0 : editor_below(editor, 3) - 1;
+        for (int i = 0; i < 2; i++, side = !side)
+            if (swap_sides(editor, pair->sides[side], pair->sides[!side] + nudge, pair->size))
+                return;
+        if (tries == TRIES || editor_one_in(editor, 2)) {
+            add_difference(editor, pair->sides[side], pair->sides[!side], pair->size);
+            return;
+        }
+    }
+}

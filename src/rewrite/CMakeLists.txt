@@ -1,0 +1,1 @@
+symfuzz_library(rewrite USES binary arch base)

@@ -1,0 +1,124 @@
+/* Usage: gates GATE FILE. Each gate hides one bug, which blind mutation cannot get to. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+static uint8_t file[4096], contents[4096];
+static size_t size;
+
+static uint32_t number(const uint8_t *bytes, size_t count)
+{
+    uint32_t value = 0;
+    while (count--)
+        value = value << 8 | bytes[count];
+    return value;
+}
+
+static int parse(const uint8_t *bytes, size_t count)
+{
+    if (count < 8 || bytes[0] != 'v')
+        return 1;
+    if (bytes[4] == 'B')
+        if (bytes[5] == 'U')
+            if (bytes[6] == 'G')
+                abort();
+    return 0;
+}
+
+/* Data, and its CRC-32. */
+static int crc(void)
+{
+    if (size < 4 || crc32(0, file, size - 4) != number(file + size - 4, 4))
+        return 3;
+    return parse(file, size - 4);
+}
+
+/* A sum that no other program has, and data. */
+static int own(void)
+{
+    uint32_t sum = 77;
+    for (size_t i = 4; i < size; i++)
+        sum = (sum << 7 | sum >> 25) * 2654435761U + file[i];
+    if (size < 4 || sum != number(file, 4))
+        return 3;
+    return parse(file + 4, size - 4);
+}
+
+/* A mark, a length, a zlib stream, and the CRC-16/ARC of all those. */
+static int record(void)
+{
+    size_t length = number(file + 3, 4);
+    if (size < 9 || memcmp(file, "REC", 3) != 0 || length != size - 9)
+        return 2;
+    uint16_t sum = 0;
+    for (size_t i = 0; i < size - 2; i++) {
+        sum ^= file[i];
+        for (int bit = 0; bit < 8; bit++)
+            sum = sum >> 1 ^ (-(sum & 1) & 0xa001);
+    }
+    uLongf count = sizeof contents;
+    if (sum != number(file + size - 2, 2) || uncompress(contents, &count, file + 7, length))
+        return 3;
+    return parse(contents, count);
+}
+
+/* The last member of a zip file, found by the directory. */
+static int zip(void)
+{
+    if (size < 22)
+        return 2;
+    size_t entry = number(file + size - 6, 4), last = size;
+    for (; entry + 46 < size && !memcmp(file + entry, "PK\1\2", 4);
+         entry += 46 + number(file + entry + 28, 2))
+        last = entry;
+    size_t member = last < size ? number(file + last + 42, 4) : size;
+    if (member + 30 > size || memcmp(file + member, "PK\3\4", 4) != 0)
+        return 2;
+    size_t start = member + 30 + number(file + member + 26, 2);
+    size_t length = number(file + last + 20, 4);
+    z_stream stream = {file + start, length, 0, contents, sizeof contents};
+    if (start + length > size || inflateInit2(&stream, -MAX_WBITS) ||
+        inflate(&stream, Z_FINISH) != Z_STREAM_END ||
+        stream.total_out != number(file + last + 24, 4) ||
+        crc32(0, contents, stream.total_out) != number(file + last + 16, 4))
+        return 3;
+    return parse(contents, stream.total_out);
+}
+
+/* Each round takes a byte of its own. */
+static int loop(void)
+{
+    size_t rounds = 0;
+    while (rounds < size && file[rounds] == (uint8_t)(rounds * 37 + 11))
+        rounds++;
+    if (rounds >= 200)
+        abort();
+    return 0;
+}
+
+static int computed(void)
+{
+    uint32_t value = 0;
+    for (size_t i = 0; i < 4; i++)
+        value = value * 251 + (file[2 * i] ^ 0x5a);
+    if (value == 0x6b8b4567)
+        abort();
+    return 0;
+}
+
+int main(int count, char **words)
+{
+    static const struct {
+        const char *name;
+        int (*run)(void);
+    } gates[] = {{"crc", crc}, {"own", own},   {"record", record},
+                 {"zip", zip}, {"loop", loop}, {"computed", computed}};
+    FILE *in = count == 3 ? fopen(words[2], "rb") : NULL;
+    size = in ? fread(file, 1, sizeof file, in) : 0;
+    for (size_t i = 0; in && i < sizeof gates / sizeof *gates; i++)
+        if (!strcmp(words[1], gates[i].name))
+            return gates[i].run();
+    return 2;
+}
