@@ -6,6 +6,7 @@ add_custom_target(manual ALL DEPENDS ${manual})
 
 install(TARGETS symfuzz DESTINATION bin)
 install(DIRECTORY ${HELPER_OUTPUT}/ DESTINATION ${HELPER_DIR} USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${CMAKE_BINARY_DIR}/lib/ DESTINATION lib)
 install(FILES ${manual} DESTINATION share/man/man1)
 install(FILES symfuzz.bash DESTINATION share/bash-completion/completions RENAME symfuzz)
 install(FILES ../README.md DESTINATION share/doc/symfuzz)

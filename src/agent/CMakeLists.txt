@@ -11,6 +11,7 @@ set(order
   io.c
   mappings.c
   signals.c
+  threads.c
   descriptors.c
   files.c
   pool.c

@@ -7,6 +7,7 @@
 #include "agent/mappings.h"
 #include "agent/names.h"
 #include "agent/signals.h"
+#include "agent/threads.h"
 #include "counters/protocol.h"
 
 /* Shared with agent_x86_64.S. */
@@ -31,6 +32,7 @@ void agent_take_snapshot(void)
     vectors_save(&vectors);
     agent_last_seal = SEAL;
     signals_save();
+    threads_save();
     files_save();
     descriptors_save();
     names_save();
@@ -51,6 +53,7 @@ static _Noreturn void start_run(void)
 {
     if (next_input >= REQUEST->count)
         agent_stop(AGENT_IDLE, 0);
+    threads_restore();
     signals_restore();
     descriptors_restore();
     names_restore();
@@ -98,6 +101,7 @@ void agent_serve(void)
     frame->rax = (uint64_t)calls_serve(&call);
     if (call.exits)
         finish_run((uint8_t)call.arguments[0]);
+    threads_switch();
     if (REQUEST->give_up)
         agent_stop(AGENT_GAVE_UP, 0);
 }

@@ -1,16 +1,20 @@
 #include "agent/calls.h"
 
-#include <linux/futex.h>
+#include <asm/prctl.h>
+#include <linux/prctl.h>
 
 #include "agent/descriptors.h"
 #include "agent/io.h"
 #include "agent/mappings.h"
 #include "agent/names.h"
 #include "agent/signals.h"
+#include "agent/threads.h"
 
 static long serve_exit(struct call *call)
 {
     uint8_t status = (uint8_t)call->arguments[0];
+    if (call->number == SYS_exit && threads_end())
+        return 0;
     if (SETUP->crash_exit[status])
         agent_unsupported();
     call->exits = true;
@@ -29,10 +33,13 @@ static long serve_prlimit(struct call *call)
     return call_kernel(call);
 }
 
-/* With one thread there is nobody to wake, and nobody to wait for. */
-static long serve_futex(struct call *call)
+/* What only matters to a real thread. */
+static long serve_thread_setting(struct call *call)
 {
-    if (((int)call->arguments[1] & FUTEX_CMD_MASK) != FUTEX_WAKE)
+    int what = (int)call->arguments[0];
+    if (call->number == SYS_arch_prctl && what == ARCH_SET_FS && threads_own_id())
+        return call_kernel(call);
+    if (call->number == SYS_arch_prctl || (call->number == SYS_prctl && what != PR_SET_NAME))
         agent_unsupported();
     return 0;
 }
@@ -42,7 +49,17 @@ static long (*const servers[])(struct call *) = {
     [SYS_exit] = serve_exit,
     [SYS_exit_group] = serve_exit,
     [SYS_prlimit64] = serve_prlimit,
-    [SYS_futex] = serve_futex,
+
+    [SYS_clone] = threads_start,
+    [SYS_clone3] = threads_start,
+    [SYS_futex] = threads_futex,
+    [SYS_sched_yield] = threads_yield,
+    [SYS_nanosleep] = threads_sleep,
+    [SYS_clock_nanosleep] = threads_sleep,
+    [SYS_arch_prctl] = serve_thread_setting,
+    [SYS_prctl] = serve_thread_setting,
+    [SYS_rseq] = serve_thread_setting,
+    [SYS_set_robust_list] = serve_thread_setting,
 
     [SYS_clock_getres] = serve_harmless,
     [SYS_clock_gettime] = serve_harmless,
@@ -63,7 +80,6 @@ static long (*const servers[])(struct call *) = {
     [SYS_gettimeofday] = serve_harmless,
     [SYS_getuid] = serve_harmless,
     [SYS_sched_getaffinity] = serve_harmless,
-    [SYS_sched_yield] = serve_harmless,
     [SYS_socket] = descriptors_socket,
     [SYS_statfs] = serve_harmless,
     [SYS_sysinfo] = serve_harmless,
@@ -102,10 +118,17 @@ static long (*const servers[])(struct call *) = {
     [SYS_dup2] = descriptors_duplicate,
     [SYS_dup3] = descriptors_duplicate,
     [SYS_fcntl] = descriptors_control,
+    [SYS_pipe] = descriptors_make_channel,
+    [SYS_pipe2] = descriptors_make_channel,
+    [SYS_eventfd2] = descriptors_make_channel,
+    [SYS_epoll_create] = descriptors_make_channel,
+    [SYS_epoll_create1] = descriptors_make_channel,
+    [SYS_epoll_ctl] = descriptors_watch,
     [SYS_ioctl] = io_control_device,
     [SYS_fstat] = io_attend,
     [SYS_ftruncate] = io_attend,
     [SYS_fchmod] = io_attend,
+    [SYS_fchown] = io_attend,
     [SYS_fsync] = io_attend,
     [SYS_fdatasync] = io_attend,
     [SYS_fadvise64] = io_attend,
@@ -129,6 +152,12 @@ static long (*const servers[])(struct call *) = {
     [SYS_readlinkat] = names_inspect,
     [SYS_unlink] = names_unlink,
     [SYS_unlinkat] = names_unlink,
+    [SYS_utimensat] = names_change_status,
+    [SYS_chmod] = names_change_status,
+    [SYS_fchmodat] = names_change_status,
+    [SYS_chown] = names_change_status,
+    [SYS_lchown] = names_change_status,
+    [SYS_fchownat] = names_change_status,
     [SYS_rename] = names_rename,
     [SYS_chdir] = names_change_folder,
     [SYS_umask] = names_umask,

@@ -113,6 +113,43 @@ long descriptors_socket(struct call *call)
     agent_unsupported();
 }
 
+/* They are real, and go when the run ends. Reading one could wait for ever, so that is not served.
+ */
+long descriptors_make_channel(struct call *call)
+{
+    bool is_pipe = call->number == SYS_pipe || call->number == SYS_pipe2;
+    int flags = call->number == SYS_pipe || call->number == SYS_epoll_create
+                    ? 0
+                    : (int)call->arguments[call->number != SYS_epoll_create1];
+    lowest_free(lowest_free(0) + 1);
+    long result = call_kernel(call);
+    if (failed(result))
+        return result;
+    if (!is_pipe)
+        return descriptors_add((struct description){.real = result, .is_channel = true},
+                               O_RDWR | (flags & (O_CLOEXEC | O_NONBLOCK)));
+    int *ends = (int *)call->arguments[0];
+    for (int i = 0; i < 2; i++)
+        ends[i] = (int)descriptors_add((struct description){.real = ends[i], .is_channel = true},
+                                       flags | (i ? O_WRONLY : O_RDONLY));
+    return 0;
+}
+
+long descriptors_watch(struct call *call)
+{
+    const struct description *poll = descriptors_find(call->arguments[0]);
+    const struct description *watched = descriptors_find(call->arguments[2]);
+    if (!poll || !watched)
+        return -EBADF;
+    if (watched->file)
+        return -EPERM;
+    if (poll->file || poll->is_original)
+        agent_unsupported();
+    call->arguments[0] = (uint64_t)poll->real;
+    call->arguments[2] = (uint64_t)watched->real;
+    return call_kernel(call);
+}
+
 long descriptors_close(struct call *call)
 {
     return close_slot(call->arguments[0]);
@@ -166,6 +203,15 @@ long descriptors_control(struct call *call)
             agent_unsupported();
         description->flags = (description->flags & ~settable) | (value & settable);
         return description->file ? 0 : KERNEL(SYS_fcntl, description->real, F_SETFL, value);
+    case F_SETLK: /* nobody else holds a lock */
+    case F_SETLKW:
+    case F_OFD_SETLK:
+    case F_OFD_SETLKW:
+        return 0;
+    case F_GETLK:
+    case F_OFD_GETLK:
+        ((struct flock *)call->arguments[2])->l_type = F_UNLCK;
+        return 0;
     default:
         agent_unsupported();
     }

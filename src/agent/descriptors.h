@@ -27,6 +27,8 @@ void descriptors_need_room(void);
 long descriptors_add(struct description description, int flags);
 
 long descriptors_socket(struct call *call);
+long descriptors_make_channel(struct call *call);
+long descriptors_watch(struct call *call);
 long descriptors_close(struct call *call);
 long descriptors_close_range(struct call *call);
 long descriptors_duplicate(struct call *call);

@@ -165,3 +165,14 @@ void file_status(const struct file *file, struct stat *status)
     if (!file->real_path)
         status->st_blocks = (blkcnt_t)page_up((uint64_t)status->st_size) / 512;
 }
+
+/* Confinement leaves no right to give a file away. */
+long file_change_owner(const struct file *file, unsigned user, unsigned group)
+{
+    if (group != ~0U && group != file->status.st_gid && file->status.st_uid)
+        agent_unsupported(); /* the user may be in that group */
+    return (user == ~0U || user == file->status.st_uid) &&
+                   (group == ~0U || group == file->status.st_gid)
+               ? 0
+               : -EPERM;
+}

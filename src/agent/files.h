@@ -35,3 +35,4 @@ long file_read(struct file *file, void *data, uint64_t size, uint64_t offset);
 long file_write(struct file *file, const void *data, uint64_t size, uint64_t offset);
 void file_resize(struct file *file, uint64_t size);
 void file_status(const struct file *file, struct stat *status);
+long file_change_owner(const struct file *file, unsigned user, unsigned group);

@@ -110,7 +110,9 @@ long io_attend(struct call *call)
     uint64_t value = call->arguments[1];
     if (!file && call->number == SYS_getdents64 && description->in_folder && files_names_changed())
         agent_unsupported();
-    if (!file && call->number != SYS_fchmod && call->number != SYS_flock)
+    if (call->number == SYS_flock)
+        return 0;
+    if (!file && call->number != SYS_fchmod && call->number != SYS_fchown)
         return pass_on(call, description);
     if (file && call->number == SYS_fstat) {
         file_status(file, (struct stat *)value);
@@ -118,7 +120,8 @@ long io_attend(struct call *call)
     }
     if (call->number == SYS_getpeername || call->number == SYS_getsockname)
         return -ENOTSOCK;
-    if (!file || file_is_device(file) || (file->real_path && call->number == SYS_fchmod))
+    if (!file || file_is_device(file) ||
+        (file->real_path && (call->number == SYS_fchmod || call->number == SYS_fchown)))
         agent_unsupported();
     switch (call->number) {
     case SYS_ftruncate:
@@ -129,7 +132,8 @@ long io_attend(struct call *call)
     case SYS_fchmod:
         file->status.st_mode = S_IFREG | (value & ALLPERMS);
         return 0;
-    case SYS_flock:
+    case SYS_fchown:
+        return file_change_owner(file, (unsigned)value, (unsigned)call->arguments[2]);
     case SYS_fsync:
     case SYS_fdatasync:
     case SYS_fadvise64:

@@ -101,12 +101,26 @@ static long open_real(const struct place *place, int flags, unsigned mode)
     return descriptors_add((struct description){.real = real, .in_folder = place->name}, flags);
 }
 
+/* A file that a wrapper has made for the program to fill. */
+static bool is_real_output(const struct place *place, unsigned *mode)
+{
+    struct stat status;
+    struct call look = {.number = SYS_lstat,
+                        .arguments = {(uint64_t)place->whole, (uint64_t)&status}};
+    if (ask(place, &look, 2, &status) || !S_ISREG(status.st_mode) || !(status.st_mode & S_IWUSR))
+        return false;
+    *mode = status.st_mode & ALLPERMS;
+    return true;
+}
+
 static long open_kept(struct place *place, int flags, unsigned mode)
 {
     struct file *file = place->file;
     if (flags & (O_PATH | O_DIRECTORY | O_DIRECT))
         agent_unsupported();
-    if (!file || file->removed) {
+    if (!file && flags & O_TRUNC && !(flags & O_EXCL) && is_real_output(place, &mode)) {
+        file = files_create(place->name, mode);
+    } else if (!file || file->removed) {
         long result = check_new_name(place);
         if (result || !(flags & O_CREAT))
             return -ENOENT;
@@ -241,6 +255,42 @@ long names_unlink(struct call *call)
     if (file)
         file_remove(file);
     return file ? 0 : -ENOENT;
+}
+
+static void set_times(struct file *file, const struct timespec *times)
+{
+    struct timespec *own[] = {&file->status.st_atim, &file->status.st_mtim};
+    for (size_t i = 0; times && i < 2; i++)
+        if (times[i].tv_nsec != UTIME_NOW && times[i].tv_nsec != UTIME_OMIT)
+            *own[i] = times[i];
+}
+
+long names_change_status(struct call *call)
+{
+    long number = call->number;
+    bool takes_folder = number == SYS_utimensat || number == SYS_fchmodat || number == SYS_fchownat;
+    const uint64_t *rest = call->arguments + 2;
+    struct file *file;
+    if (number == SYS_utimensat && !call->arguments[1]) {
+        const struct description *description = descriptors_find(call->arguments[0]);
+        if (!description)
+            return -EBADF;
+        file = description->file;
+        if (!file || file->real_path || file_is_device(file))
+            agent_unsupported();
+    } else {
+        struct place place;
+        rest = locate(&place, call, takes_folder);
+        if (!(file = file_to_change(&place)))
+            return -ENOENT;
+    }
+    if (number == SYS_utimensat)
+        set_times(file, (const struct timespec *)rest[0]);
+    else if (number == SYS_chmod || number == SYS_fchmodat)
+        file->status.st_mode = S_IFREG | (rest[0] & ALLPERMS);
+    else
+        return file_change_owner(file, (unsigned)rest[0], (unsigned)rest[1]);
+    return 0;
 }
 
 long names_rename(struct call *call)

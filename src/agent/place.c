@@ -74,6 +74,11 @@ void place_find(struct place *place, int folder, const char *path)
         length = read_folder_path(description->real, place->whole);
     }
     extend(place->whole, length, path);
+    if (*SETUP->input_path && text_equal(place->whole, SETUP->input_path)) {
+        length = text_length(SETUP->folder);
+        memcpy(place->whole, SETUP->folder, length);
+        extend(place->whole, length, SETUP->files->name);
+    }
 
     const char *rest = text_after(place->whole, SETUP->folder);
     place->name = rest && (!*rest || *rest == '/') ? rest + !!*rest : NULL;

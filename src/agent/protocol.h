@@ -86,6 +86,7 @@ struct agent_setup {
     bool has_shadow;     /* then `mappings` has only the parts of it that are in use */
     bool writes_outside; /* runs may change files outside their folder */
     char folder[AGENT_PATH];
+    char input_path[AGENT_PATH]; /* outside that, which leads to the input; or "" */
     uint32_t mapping_count, file_count;
     struct agent_file files[AGENT_FILES];
     struct agent_descriptor descriptors[AGENT_DESCRIPTORS];

@@ -2,6 +2,8 @@
 
 #include <signal.h>
 
+#include "agent/threads.h"
+
 #define BIT(signal) (1ULL << ((signal)-1))
 #define UNSTOPPABLE (BIT(SIGKILL) | BIT(SIGSTOP))
 
@@ -49,8 +51,7 @@ void signals_restore(void)
 
 long signals_own_id(struct call *call)
 {
-    (void)call;
-    return own_id;
+    return call->number == SYS_gettid && threads_own_id() ? threads_own_id() : own_id;
 }
 
 long signals_action(struct call *call)
@@ -108,7 +109,8 @@ long signals_send(struct call *call)
 {
     size_t ids = call->number == SYS_tgkill ? 2 : 1;
     for (size_t i = 0; i < ids; i++)
-        if ((int)call->arguments[i] != own_id && (int)call->arguments[i] != SETUP->original_id)
+        if ((int)call->arguments[i] != own_id && (int)call->arguments[i] != SETUP->original_id &&
+            !(threads_own_id() && (int)call->arguments[i] == threads_own_id()))
             agent_unsupported();
     if ((int)call->arguments[ids] != SIGABRT || now.actions[SIGABRT].handler ||
         now.blocked & BIT(SIGABRT))

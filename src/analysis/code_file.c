@@ -94,8 +94,9 @@ struct instruction code_file_decode(struct code_file *file, uint64_t address)
         const uint8_t *page = within < segment->size ? read_page(file, offset / PAGE) : NULL;
         if (!page)
             continue;
-        struct instruction instruction = instruction_decode(
-            page + offset % PAGE, LESSER(segment->size - within, INSTRUCTION_LONGEST), address);
+        struct instruction instruction =
+            instruction_decode(page + offset % PAGE,
+                               LESSER(segment->size - within, INSTRUCTION_LONGEST), address, false);
         if (instruction.repeats) {
             instruction.kind = INSTRUCTION_BRANCH;
             instruction.target = address;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -65,4 +66,22 @@ bool elf_file_next_load(const struct elf_file *file, int *index, struct load *lo
         return true;
     }
     return false;
+}
+
+Elf_Data *elf_file_section(Elf *elf, const char *wanted, uint64_t *address)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header))
+            continue;
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        if (name && strcmp(name, wanted) == 0) {
+            *address = header.sh_addr;
+            return elf_rawdata(section, NULL);
+        }
+    }
+    return NULL;
 }

@@ -25,3 +25,5 @@ void elf_file_close(struct elf_file *file);
 
 /* `index` starts at 0. */
 bool elf_file_next_load(const struct elf_file *file, int *index, struct load *load);
+/* The content and the address of the section of that name, or NULL. */
+Elf_Data *elf_file_section(Elf *elf, const char *wanted, uint64_t *address);

@@ -4,23 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Elf_Data *find_unwind_tables(Elf *elf, uint64_t *address)
-{
-    size_t names;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header))
-            continue;
-        const char *name = elf_strptr(elf, names, header.sh_name);
-        if (name && strcmp(name, ".eh_frame") == 0) {
-            *address = header.sh_addr;
-            return elf_rawdata(section, NULL);
-        }
-    }
-    return NULL;
-}
+#include "binary/elf_file.h"
 
 static int by_start(const void *left, const void *right)
 {
@@ -31,7 +15,7 @@ static int by_start(const void *left, const void *right)
 void functions_read(struct functions *functions, Elf *elf)
 {
     uint64_t address;
-    Elf_Data *data = find_unwind_tables(elf, &address);
+    Elf_Data *data = elf_file_section(elf, ".eh_frame", &address);
     const unsigned char *ident = (const unsigned char *)elf_getident(elf, NULL);
     if (!data || !data->d_buf || !ident)
         return;
@@ -50,6 +34,11 @@ void functions_read(struct functions *functions, Elf *elf)
         *LIST_APPEND(&functions->extents) =
             (struct extent){here + (uint64_t)(int64_t)fields.start, fields.size};
     }
+    functions_sort(functions);
+}
+
+void functions_sort(struct functions *functions)
+{
     if (functions->extents.count)
         qsort(functions->extents.items, functions->extents.count, sizeof(struct extent), by_start);
 }

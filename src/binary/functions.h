@@ -15,5 +15,6 @@ struct functions {
 };
 
 void functions_read(struct functions *functions, Elf *elf);
+void functions_sort(struct functions *functions);
 /* The one that holds the address, or NULL. */
 const struct extent *functions_find(const struct functions *functions, uint64_t address);

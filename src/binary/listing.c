@@ -6,11 +6,11 @@ bool listing_read(struct listing *listing, const struct binary *binary, struct e
 {
     struct segment code = binary_at(binary, function.start);
     listing->count = 0;
-    if (!code.is_code || code.size < function.size || binary->is_32_bit)
+    if (!code.is_code || code.size < function.size)
         return false;
     for (uint64_t at = 0; at < function.size;) {
-        struct instruction step =
-            instruction_decode(code.bytes + at, function.size - at, function.start + at);
+        struct instruction step = instruction_decode(code.bytes + at, function.size - at,
+                                                     function.start + at, binary->is_32_bit);
         if (step.kind == INSTRUCTION_UNKNOWN)
             return false;
         *LIST_APPEND(listing) = step;

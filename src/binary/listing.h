@@ -1,4 +1,4 @@
-/* The instructions of one function of a 64-bit binary. */
+/* The instructions of one function of a binary. */
 #pragma once
 
 #include "arch/x86_64/instruction.h"

@@ -18,12 +18,37 @@ static bool matches(const char *name, const char *const *patterns, size_t count)
 bool runtime_is_module(const char *name)
 {
     static const char *const modules[] = {
-        "libc.so*",       "libc-2.*",      "libm.so*",        "libm-2.*",     "libpthread[.-]*",
-        "ld-linux*",      "ld-2.*",        "ld-musl*",        "libstdc++.*",  "libc++.so*",
-        "libc++abi.so*",  "libgcc_s.*",    "\\[v*]",          "linux-vdso.*", "linux-gate.*",
-        "lib[almt]san.*", "libubsan.so.*", "libclang_rt.*so", "*symfuzz*.so", "vgpreload_*.so",
+        "libc.so*",        "libc-2.*",      "libm.so*",        "libm-2.*",     "libpthread[.-]*",
+        "ld-linux*",       "ld-2.*",        "ld-musl*",        "libstdc++.*",  "libc++.so*",
+        "libc++abi.so*",   "libgcc_s.*",    "\\[v*]",          "linux-vdso.*", "linux-gate.*",
+        "lib[almt]san.*",  "libubsan.so.*", "libclang_rt.*so", "*symfuzz*.so", "vgpreload_*.so",
+        "symfuzz-harness",
     };
     return matches(name, modules, COUNT_OF(modules));
+}
+
+bool runtime_is_plumbing(const char *name)
+{
+    static const char *const names[] = {
+        "sh",  "[bd]ash", "busybox", "env",     "cat",      "cp",      "dd",
+        "tee", "head",    "tail",    "mktemp",  "mkdir",    "rm",      "mv",
+        "ln",  "expr",    "sleep",   "dirname", "basename", "install", "timeout"};
+    return matches(name, names, COUNT_OF(names));
+}
+
+bool runtime_is_filter(const char *name)
+{
+    static const char *const names[] = {"gzip",  "xz", "bzip2", "zstd",
+                                        "iconv", "tr", "sed",   "base64"};
+    return runtime_is_plumbing(name) || matches(name, names, COUNT_OF(names));
+}
+
+bool runtime_is_interpreter(const char *name)
+{
+    static const char *const names[] = {"python[0-9]*", "libpython*", "perl",
+                                        "perl5*",       "libperl.*",  "ruby[0-9]*",
+                                        "libruby*",     "php[0-9]*",  "[bd]ash"};
+    return matches(name, names, COUNT_OF(names));
 }
 
 unsigned runtime_roles(const char *symbol)

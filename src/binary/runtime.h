@@ -12,6 +12,11 @@ enum role {
 };
 
 bool runtime_is_module(const char *name);
+/* These are by the name of an executable. Plumbing only passes data on, or runs other programs. */
+bool runtime_is_plumbing(const char *name);
+/* It may hand its input on to another program, changed or not. */
+bool runtime_is_filter(const char *name);
+bool runtime_is_interpreter(const char *name);
 /* The roles of a function, by its symbol. */
 unsigned runtime_roles(const char *symbol);
 /* The status that the executable exits with after a panic, if it is in Rust or Go, or else 0. */

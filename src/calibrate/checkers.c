@@ -61,8 +61,10 @@ static bool substitute(struct checker *checker, const char *build, struct error 
     checker->build = text_copy(found.path);
     size_t at = program_reader_index(program);
     settings_set(&program->command.items[at], found.path);
-    if (!at)
+    if (!at) {
         settings_set(&program->path, found.path);
+        program->harness = found.harness;
+    }
     program->sanitized = program->lazy_binding = false;
     return true;
 }

@@ -74,12 +74,17 @@ bool dry_run_check_reading(const struct program *program, const struct survey *s
         error_add_line(error, "It was given on standard input. If the program takes a file name, "
                               "put @@ where the name goes.");
     else if (program->input_name)
-        error_add_line(error,
-                       "It was given as %s in the program's working folder. Check that name.",
-                       program->input_name);
+        error_add_line(error, "It was given as %s%s. Check that name.", program->input_name,
+                       *program->input_name == '/' ? "" : " in the program's working folder");
     else
         error_add_line(error, "Its name was given in place of @@. Check that the command works by "
                               "hand, with a file's name there.");
+    for (size_t i = 0; i < LESSER(survey->opened.count, SHOWN_PATHS); i++) {
+        AUTO_BUFFER path = {0};
+        text_quote(&path, survey->opened.items[survey->opened.count - 1 - i]);
+        error_add_line(error, "If %s, which it opened, is the file to fuzz, add --input-name %s",
+                       buffer_text(&path), buffer_text(&path));
+    }
     add_denials(error, survey);
     dry_run_add_output(error, survey->output.data, survey->output.size);
     return false;

@@ -68,7 +68,8 @@ static bool try_executor(struct runner *runner, const struct input *seed, double
 {
     enum executor executor = runner->options.executor;
     const struct setback *setback = target_setback(runner->target, executor);
-    bool compare = runner->profile->automatic, differs = false;
+    bool compare = runner->profile->automatic || runner->profile->program->is_wrapped,
+         differs = false;
     struct outcome outcome;
     if (!runner_try(runner, seed, executor, seconds, &outcome, error))
         return false;
@@ -115,6 +116,15 @@ bool probe_executors(struct runner *runner, const struct input *seed, double sec
          * shows in many runs. */
         const struct setback *setback = target_setback(runner->target, *executor);
         if (!suits && (!setback->reason || setback->is_failure)) {
+            target_restart(runner->target);
+            if (!try_executor(runner, seed, seconds, &suits, why, error))
+                return false;
+        }
+        /* What the wrapper does before and after the reader may matter. */
+        struct program *program = runner->profile->program;
+        if (!suits && *executor == EXECUTOR_FORK && program->is_wrapped &&
+            !program->needs_wrapper) {
+            program->needs_wrapper = true;
             target_restart(runner->target);
             if (!try_executor(runner, seed, seconds, &suits, why, error))
                 return false;

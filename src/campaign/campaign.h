@@ -12,12 +12,14 @@ struct campaign_options {
     const char *seed;    /* for triage */
     const char *folder;
     bool carry_over, no_minimize;
+    bool needs_no_seed; /* the program is a harness */
 
     double seconds, stale_seconds;
     uint64_t runs, workers;
     uint64_t shard, shards;
     struct words without;      /* checkers, and parts of the auto strategy */
-    struct words dictionaries; /* these two are for the auto strategy */
+    struct words dictionaries; /* these three are for the auto strategy */
+    uint64_t max_length;
     const char *sync;
     uint64_t steps; /* of a sweep */
     bool log_steps;

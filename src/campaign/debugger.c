@@ -22,7 +22,8 @@ static bool is_script(const char *path)
 static void build_command(struct words *gdb, const struct program *program, const char *input)
 {
     /* gdb hands this line to a shell. It cannot load a script, so env starts that. */
-    bool script = is_script(program->path);
+    AUTO_FREE char *runner = program_runner(program);
+    bool script = runner || is_script(program->path);
     AUTO_BUFFER run = {0};
     buffer_printf(&run, "run");
     for (size_t i = !script; i < program->command.count; i++) {
@@ -48,7 +49,7 @@ static void build_command(struct words *gdb, const struct program *program, cons
         words_add_format(gdb, "--eval-command=%s", commands[i]);
     words_add_format(gdb, "--eval-command=%s", buffer_text(&run));
     words_add(gdb, "--eval-command=backtrace 10");
-    words_add(gdb, script ? "/usr/bin/env" : program->path);
+    words_add(gdb, runner ? runner : script ? "/usr/bin/env" : program->path);
 }
 
 static bool run_in(const char *folder, const struct words *command, struct error *error)
@@ -70,6 +71,11 @@ static bool run_in(const char *folder, const struct words *command, struct error
 bool debugger_run(const struct program *program, const struct input *input, struct error *error)
 {
     CLEANUP(scratch_remove) struct scratch scratch = {0};
+    if (program->input_name && *program->input_name == '/')
+        return FAIL(error,
+                    "gdb runs unconfined, so the input would have to replace %s.\n"
+                    "Put the saved input there yourself, and start gdb by hand.",
+                    program->input_name);
     if (!scratch_make(&scratch, error))
         return false;
     const char *folder = scratch.path;
@@ -78,8 +84,7 @@ bool debugger_run(const struct program *program, const struct input *input, stru
                                : text_format("%s/input%s", folder, input->extension);
     AUTO_WORDS command = {0};
     build_command(&command, program, path);
-    if (!file_save(path, input->data, input->size, false, error))
-        return false;
     fixtures_place(program, scratch.lock);
-    return run_in(folder, &command, error);
+    return file_save(path, input->data, input->size, false, error) &&
+           run_in(folder, &command, error);
 }

@@ -26,16 +26,18 @@ static bool open_search(struct search *search, struct campaign *campaign, struct
                     "--strategy %s does not go with that -r.\nUse -r RATIO with fixed, -r LO:HI "
                     "with range, and no -r with the others.",
                     settings->strategy);
-    bool needs_auto = options->dictionaries.count || options->sync ||
+    bool needs_auto = options->dictionaries.count || options->sync || options->max_length ||
                       words_contain(&settings->with, "uninitialized");
     LIST_EACH (name, &options->without)
         needs_auto |= part_named(*name) < 1U << PART_HEAP_CHECK;
     if (!plan->strategy->keep && needs_auto)
-        return FAIL(error, "-x, --without, --sync and --with uninitialized go only with the auto "
-                           "strategy.\nLeave out -r and --strategy.");
+        return FAIL(
+            error,
+            "-x, --max-len, --without, --sync and --with uninitialized go only with the auto "
+            "strategy.\nLeave out -r and --strategy.");
     double analysis_time =
         fmin(FUZZ_ANALYSIS_TIME, options->seconds > 0 ? options->seconds / 3 : INFINITY);
-    if (!seeds_load(&campaign->seeds, &options->inputs, error) ||
+    if (!seeds_load(&campaign->seeds, &options->inputs, options->needs_no_seed, error) ||
         !search_open(search, campaign, analysis_time, error))
         return false;
     campaign_take_part(campaign, share_of_runs(options), options->seconds);

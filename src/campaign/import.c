@@ -32,7 +32,8 @@ static bool import(struct search *search, struct fuzzer *fuzzer, const struct bu
     size_t before = fuzzer->candidates.count;
     if (!fuzzer_evaluate(fuzzer, &evaluation, error))
         return false;
-    bool is_clean = !evaluation.outcome.found && evaluation.outcome.end == RUN_EXITED;
+    bool is_clean = !evaluation.outcome.found && evaluation.outcome.end == RUN_EXITED &&
+                    !(fuzzer->setup->profile->program->harness.kind && evaluation.outcome.status);
     bool blind = !has_coverage(search, fuzzer, evaluation.run);
     wanted |= blind && is_clean;
     if (fuzzer->candidates.count == before &&

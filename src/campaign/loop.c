@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "calibrate/audit.h"
 #include "campaign/import.h"
+#include "fuzz/custom_mutator.h"
 #include "fuzz/fixup.h"
 #include "fuzz/minimizer.h"
 
@@ -18,6 +19,7 @@ struct loop {
     double import_time;
     struct audit audit;
     struct minimizer minimizer;
+    struct custom_mutator custom;
     /* The mutants at hand. */
     struct mutant mutants[BATCH_INPUTS];
     struct contents contents[BATCH_INPUTS];
@@ -43,6 +45,8 @@ static bool make_mutant(struct loop *loop, size_t slot, const struct seed *seed,
     contents->repairs.count = 0;
     loop->seeds[slot] = seed;
     loop->batch.plan.strategy->make(&loop->batch, index, seed, mutant);
+    if (loop->batch.custom_length)
+        custom_mutator_next(&loop->custom, &mutant->bytes);
     *input =
         (struct input){mutant->bytes.data, mutant->bytes.size, .extension = seed->record.extension};
     if (mutant->listed) {
@@ -110,6 +114,18 @@ static bool run_claim(struct loop *loop, struct range claim, struct error *error
     struct fuzzer *fuzzer = loop->fuzzer;
     struct range *done = &fuzzer->crashes.work.done;
     *done = (struct range){claim.first, claim.first};
+    struct batch *batch = &loop->batch;
+    if (batch->custom_length) {
+        const struct seed *seed = &fuzzer->setup->seeds->items[batch->plan.turn.seed];
+        struct input parent = {batch->parent->data, batch->parent->size,
+                               .extension = seed->record.extension};
+        struct mutation_request request = {(uint32_t)rng_next(&batch->rng),
+                                           (uint32_t)(claim.end - claim.first),
+                                           (uint32_t)batch->custom_length};
+        if (!custom_mutator_run(&loop->custom, &fuzzer->runners.plain, &fuzzer->setup->budget->stop,
+                                &parent, request, error))
+            return false;
+    }
     do {
         struct evaluation evaluation = {ORIGIN_MUTANT, loop->inputs, .seeds = loop->seeds,
                                         .is_counted = loop->batch.is_counted};
@@ -237,6 +253,7 @@ static bool run_loop(struct fuzzer *fuzzer, void *shared, struct error *error)
         contents_free(&loop->contents[i]);
     }
     packer_free(&loop->packer);
+    custom_mutator_free(&loop->custom);
     return done && (search->minimize_later || minimizer_finish(&loop->minimizer, error));
 }
 

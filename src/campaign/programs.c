@@ -1,12 +1,14 @@
 #include "campaign/programs.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "fuzz/fixup.h"
+#include "sandbox/fixtures.h"
 
 static bool init_program(struct program *program, const struct words *command,
                          const struct settings *settings, struct error *error)
@@ -26,12 +28,14 @@ static bool init_reader(struct program *program, const char *executable,
     if (!init_program(program, &command, settings, error))
         return false;
     const char *name = settings->input_name;
-    if (name && (!*name || strchr(name, '/') || !strcmp(name, ".") || !strcmp(name, "..")))
+    AUTO_FREE char *parts = text_format("/%s/", name ? name + (*name == '/') : "none");
+    if (strstr(parts, "/../") || strstr(parts, "//") || !fnmatch("*/./", parts, 0))
         return FAIL(error,
-                    "the input's name \"%s\" is not a plain file name.\n"
-                    "Give --input-name a name without a folder, such as settings.ini.",
+                    "\"%s\" cannot be the input's path.\nGive --input-name the path of a file, "
+                    "with no \"..\" in it, such as settings.ini or data/in.dat.",
                     name);
     settings_set(&program->input_name, name);
+    fixtures_add_input_folders(program);
     program->windowed = settings->gui;
     LIST_EACH (word, &settings->crash_exits) {
         uint64_t status;

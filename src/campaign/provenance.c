@@ -118,7 +118,7 @@ static char *find_package(const char *path)
 
 void provenance_note(struct settings *settings, const struct program *program)
 {
-    const char *path = program->reader ? program->reader : program->path;
+    const char *path = program->reader && !program->harness.kind ? program->reader : program->path;
     CLEANUP(binary_close) struct binary binary;
     binary_open(&binary, path);
     free(settings->package);

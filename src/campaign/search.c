@@ -12,9 +12,13 @@ static bool open_strategy(struct search *search, struct campaign *campaign, stru
                                    .analyses = &search->analyses,
                                    .coverage = &search->coverage,
                                    .budget = &campaign->budget,
-                                   .dictionaries = &options->dictionaries};
+                                   .dictionaries = &options->dictionaries,
+                                   .max_length = options->max_length};
     LIST_EACH (name, &options->without)
         setup.without |= part_named(*name);
+    const struct harness_facts *harness = &campaign->programs.program.harness;
+    if (!harness->kind || !harness->has_mutator)
+        setup.without |= 1U << STAGE_CUSTOM;
     if (options->settings.fixup) /* the user's repairs replace ours */
         setup.without |= 1U << PART_REPAIR;
     if (parts_include(setup.without, PART_COVERAGE) && parts_include(setup.without, PART_COUNTERS))

@@ -1,5 +1,6 @@
 #include "campaign/seed_files.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "campaign/inputs.h"
+#include "campaign/seed_archive.h"
 #include "store/store.h"
 #include "strategy/tunables.h"
 
@@ -48,29 +50,52 @@ static void add_seed(struct seeds *seeds, const char *path, struct buffer *bytes
     *bytes = (struct buffer){0};
 }
 
-bool seeds_load(struct seeds *seeds, const struct words *paths, struct error *error)
+struct loading {
+    struct seeds *seeds;
+    size_t empty, total;
+};
+
+static bool take(void *context, const char *path, struct buffer *bytes, struct error *error)
+{
+    struct loading *loading = context;
+    loading->total += bytes->size;
+    loading->empty += !bytes->size;
+    if (bytes->size)
+        add_seed(loading->seeds, path, bytes);
+    return loading->total <= MAX_SEED_TOTAL ||
+           FAIL(error,
+                "the seeds add up to more than the limit of %zu MB.\nUse fewer or smaller ones.",
+                MAX_SEED_TOTAL / MEGABYTE);
+}
+
+bool seeds_load(struct seeds *seeds, const struct words *paths, bool are_optional,
+                struct error *error)
 {
     AUTO_WORDS files = {0};
     if (!inputs_collect(paths, "seed", false, &files, error))
         return false;
-    size_t empty = 0, total = 0;
+    struct loading loading = {.seeds = seeds};
     LIST_EACH (path, &files) {
         AUTO_BUFFER bytes = {0};
-        if (!file_read(*path, "the seed", MAX_SEED_SIZE, &bytes, error)) {
-            if (files.count == 1 || (paths->count < FEW_SEEDS && words_contain(paths, *path)))
+        if (!fnmatch("*" SEED_ARCHIVE_ENDING, *path, 0)) {
+            if (!seed_archive_read(*path, take, &loading, error))
                 return false;
-            log_fallback("unreadable-file", UINT64_MAX, "skipping a seed: %s", error->text);
-        } else if ((total += bytes.size) > MAX_SEED_TOTAL) {
-            return FAIL(error,
-                        "the seeds add up to more than the limit of %zu MB.\n"
-                        "Use fewer or smaller ones.",
-                        MAX_SEED_TOTAL / MEGABYTE);
-        } else if (bytes.size) {
-            add_seed(seeds, *path, &bytes);
+        } else if (file_read(*path, "the seed", MAX_SEED_SIZE, &bytes, error)) {
+            if (!take(&loading, *path, &bytes, error))
+                return false;
+        } else if (files.count == 1 || (paths->count < FEW_SEEDS && words_contain(paths, *path))) {
+            return false;
         } else {
-            empty++;
+            log_fallback("unreadable-file", UINT64_MAX, "skipping a seed: %s", error->text);
         }
     }
+    if (!seeds->count && are_optional) {
+        struct buffer bytes = {0};
+        buffer_printf(&bytes, "%s", "0123456789abcde\n");
+        add_seed(seeds, "(a line of text)", &bytes);
+        notice("there is no seed, so starting from a line of text. A sample would reach more.");
+    }
+    size_t empty = loading.empty;
     size_t duplicates = sort_seeds(seeds);
     if (!seeds->count)
         return FAIL(error,
@@ -86,7 +111,7 @@ bool seeds_load(struct seeds *seeds, const struct words *paths, struct error *er
 
 bool seeds_load_one(struct seeds *seeds, const struct words *paths, struct error *error)
 {
-    return seeds_load(seeds, paths, error) &&
+    return seeds_load(seeds, paths, false, error) &&
            (seeds->count == 1 ||
             FAIL(error, "this takes one seed, and was given %zu.\nName a single file.",
                  seeds->count));

@@ -3,8 +3,12 @@
 
 #include "strategy/seeds.h"
 
+/* A file whose name ends so is a zip file of seeds. */
+#define SEED_ARCHIVE_ENDING "_seed_corpus.zip"
+
 /* Reads files and folders. Empty files and duplicates are counted and skipped. */
-bool seeds_load(struct seeds *seeds, const struct words *paths, struct error *error);
+bool seeds_load(struct seeds *seeds, const struct words *paths, bool are_optional,
+                struct error *error);
 /* The same for a command that takes just one seed. */
 bool seeds_load_one(struct seeds *seeds, const struct words *paths, struct error *error);
 /* Adds the seeds that a campaign already has, and takes over their analyses. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/harness.h"
 #include "cli/options.h"
 #include "cli/suggest.h"
 
@@ -63,7 +64,7 @@ static bool check_complete(const struct command *command, const struct arguments
         error_format(error, "it can print only one of --json, --sarif, --html and --lcov.");
     else if (command->operand && !arguments->operands.count)
         error_format(error, "%s needs %s.", command->name, command->operand);
-    else if (command->needs_inputs && !campaign->inputs.count)
+    else if (command->needs_inputs && !campaign->inputs.count && !campaign->needs_no_seed)
         error_format(error, "%s needs an input, given with -i.", command->name);
     else if (command->needs_program && !campaign->settings.command.count)
         error_format(error, "%s needs a program to run, given after --.", command->name);
@@ -87,7 +88,8 @@ bool parse_arguments(const struct command *command, char **words, struct argumen
         command->takes_program ? &arguments->campaign.settings.command : &arguments->operands;
     while (*words && *++words)
         words_add(rest, *words);
-    return arguments->help || check_complete(command, arguments, error);
+    return arguments->help || (harness_complete(command, arguments, error) &&
+                               check_complete(command, arguments, error));
 }
 
 void parse_print_help(const struct command *command)

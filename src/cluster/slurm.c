@@ -138,7 +138,7 @@ static bool check_campaign(const struct campaign_options *options, struct error 
     AUTO_RECORD record = {0};
     CLEANUP(programs_free) struct programs programs = {0};
     CLEANUP(store_close) struct store store = {0};
-    return seeds_load(&seeds, &options->inputs, error) &&
+    return seeds_load(&seeds, &options->inputs, options->needs_no_seed, error) &&
            programs_init(&programs, &options->settings, options->analysis.plain_build, error) &&
            store_open(&store, options->folder, &record, error);
 }

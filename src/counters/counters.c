@@ -100,7 +100,7 @@ static void add_before(void *context, const struct lines *lines, const struct li
     if (!user)
         return;
     x86_add_comparison(planner->copy, (uint32_t)counters->comparisons.count, line);
-    *LIST_APPEND(&counters->comparisons) = (struct comparison){
+    *LIST_APPEND(&counters->comparisons) = (struct probed_comparison){
         planner->module, (uint32_t)user->instruction->address, .goal = UINT64_MAX};
     planner->branch = user;
 }
@@ -141,7 +141,9 @@ static struct counted_module *read_module(struct counters *counters, const char 
 
 const struct counted_module *counters_module(struct counters *counters, const char *path)
 {
-    if (path[0] != '/' || runtime_is_module(file_base_name(path)))
+    /* An interpreter's counts follow the script, and say next to nothing about the input. */
+    const char *name = file_base_name(path);
+    if (path[0] != '/' || runtime_is_module(name) || runtime_is_interpreter(name))
         return NULL;
     HOLDING(&counters->lock);
     const struct counted_module *found = NULL;
@@ -178,7 +180,7 @@ struct number_field counters_forced_field(struct counters *counters, uint64_t in
 void counters_note_repair(struct counters *counters, uint64_t index, bool worked)
 {
     HOLDING(&counters->lock);
-    struct comparison *comparison = &counters->comparisons.items[index];
+    struct probed_comparison *comparison = &counters->comparisons.items[index];
     comparison->failures = worked ? comparison->failures / 2 : comparison->failures + 1;
     if (comparison->failures < MOST_FAILURES || comparison->is_given_up)
         return;

@@ -16,7 +16,7 @@ struct counted_module {
     struct copy copy;
 };
 
-struct comparison {
+struct probed_comparison {
     /* The instruction that uses its result, as in struct check. */
     uint64_t module;
     uint32_t address;
@@ -35,7 +35,7 @@ struct counters {
     LIST(struct counted_module *) modules;
     size_t code_size;
     LIST(uint8_t) seen; /* see struct counter_area */
-    LIST(struct comparison) comparisons;
+    LIST(struct probed_comparison) comparisons;
     atomic_uint edition; /* of the comparisons' modes */
     atomic_size_t forced;
     atomic_bool is_given_up; /* the copy does not work for this program */

@@ -112,7 +112,7 @@ void probes_free(struct probes *probes)
         munmap(probes->area, AREA_SIZE);
 }
 
-static bool is_watched(const struct counters *counters, const struct comparison *comparison)
+static bool is_watched(const struct counters *counters, const struct probed_comparison *comparison)
 {
     const uint8_t *seen = counters->seen.items + comparison->edges;
     return comparison->edges && !(seen[0] && seen[1]) && !comparison->field.size;
@@ -124,7 +124,7 @@ static void set_modes(struct probes *probes)
     HOLDING(&counters->lock);
     probes->edition = counters->edition;
     for (size_t i = 0; i < probes->comparison_count; i++) {
-        const struct comparison *comparison = &counters->comparisons.items[i];
+        const struct probed_comparison *comparison = &counters->comparisons.items[i];
         uint64_t goal = counters->with_distances ? comparison->goal : 0;
         bool watched = is_watched(counters, comparison) && (goal || probes->is_logging);
         probes->area->modes[i] =
@@ -179,7 +179,7 @@ static void judge_distances(struct probes *probes, struct progress_made *progres
     for (uint32_t i = 0; i < probes->comparison_count; i++) {
         if (!(area->modes[i] & MODE_CLOSER))
             continue;
-        struct comparison *comparison = &counters->comparisons.items[i];
+        struct probed_comparison *comparison = &counters->comparisons.items[i];
         uint64_t distance = area->goals[i];
         if (distance >= comparison->goal || !is_watched(counters, comparison))
             continue;

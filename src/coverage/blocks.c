@@ -149,7 +149,8 @@ void blocks_words(const struct binary *binary, struct block block, word_taker *a
     uint64_t address = block.address;
     for (int count = 0; !block.target && count < LONGEST_BLOCK; count++) {
         struct segment code = binary_at(binary, address);
-        struct instruction step = instruction_decode(code.bytes, code.size, address);
+        struct instruction step =
+            instruction_decode(code.bytes, code.size, address, binary->is_32_bit);
         struct mention mention = listing_mention(binary, &step);
         struct segment text = binary_at(binary, mention.address);
         if (mention.address && mention.only_taken && word_length(text) > 1)

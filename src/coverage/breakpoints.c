@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "binary/runtime.h"
 #include "process/maps.h"
 #include "process/tracee.h"
 
@@ -21,6 +22,7 @@
 #define MISSES_TO_SUSPEND 16
 /* What hitting a breakpoint adds to the program's own processor time, with room to spare. */
 #define BREAKPOINT_COST 20e-6
+#define FOREIGN_COST 200e-6
 
 enum {
     INT3 = 0xcc,
@@ -91,30 +93,18 @@ static bool is_watched(const struct breakpoints *breakpoints, struct hit hit)
     return hits_contain(breakpoints->request.watched, breakpoints->request.watched_count, hit);
 }
 
-/* `at` is NULL unless `pid` is the fork server. */
-static void set_in_module(struct breakpoints *breakpoints, pid_t pid, const struct module *mapped,
-                          const cpu_registers *at)
+/* `module` says where it lies in this process. */
+static void write_breakpoints(struct breakpoints *breakpoints, pid_t pid,
+                              const struct module *mapped, const struct armed_module *module)
 {
-    struct covered_module *covered = coverage_module(breakpoints->coverage, mapped->path);
-    struct armed_module *module = module_of(breakpoints, covered);
-    if (!covered || (module && module->is_mapped))
-        return;
+    struct covered_module *covered = module->covered;
     const struct blocks *blocks = &covered->blocks;
-    uint64_t bias = mapped->start - covered->binary.first_address;
-    uint64_t start = bias + blocks->items->address;
+    uint64_t start = module->bias + blocks->items->address;
     size_t size = blocks->items[blocks->count - 1].address + 4 - blocks->items->address;
     AUTO_FREE uint8_t *code = memory_zeroed(size, 1);
     if (start < mapped->code_start || start + size > mapped->code_end ||
         tracee_read(pid, start, code, size) != size)
         return;
-    if (!module) {
-        module = LIST_APPEND(&breakpoints->modules);
-        *module = (struct armed_module){covered, .is_late = !at,
-                                        .misses = memory_zeroed(blocks->count, 1)};
-        module->landing = at ? make_landing(pid, at, mapped->start, blocks->count) : 0;
-    }
-    module->bias = bias;
-    module->is_mapped = true;
     for (uint32_t i = 0; i < blocks->count; i++) {
         if ((covered->seen[i] || module->misses[i] == SUSPENDED) &&
             !is_watched(breakpoints, (struct hit){covered, i}))
@@ -126,37 +116,116 @@ static void set_in_module(struct breakpoints *breakpoints, pid_t pid, const stru
     breakpoints->delay += BREAKPOINT_COST * (double)size / PAGE / 4;
 }
 
-static void hook_loader(struct breakpoints *breakpoints, const struct module *mapped)
+/* NULL if it is not to be covered. */
+static struct armed_module *find_module(struct breakpoints *breakpoints,
+                                        const struct module *mapped)
 {
-    if (!text_starts_with(file_base_name(mapped->path), "ld-"))
+    struct covered_module *covered = coverage_module(breakpoints->coverage, mapped->path);
+    struct armed_module *module = module_of(breakpoints, covered);
+    if (covered && !module) {
+        module = LIST_APPEND(&breakpoints->modules);
+        *module = (struct armed_module){covered, .is_late = true,
+                                        .misses = memory_zeroed(covered->blocks.count, 1)};
+    }
+    return module;
+}
+
+/* The module as another program of the run has it. */
+static struct armed_module as_foreign(const struct armed_module *module,
+                                      const struct module *mapped)
+{
+    return (struct armed_module){module->covered,
+                                 mapped->start - module->covered->binary.first_address,
+                                 .misses = module->misses};
+}
+
+/* `at` is NULL unless `pid` is the fork server. */
+static void set_in_module(struct breakpoints *breakpoints, pid_t pid, const struct module *mapped,
+                          const cpu_registers *at)
+{
+    struct armed_module *module = find_module(breakpoints, mapped);
+    if (!module || module->is_mapped)
         return;
-    CLEANUP(binary_close) struct binary loader;
-    binary_open(&loader, mapped->path);
-    uint64_t hook = binary_export(&loader, "_dl_debug_state");
-    if (hook && tracee_write(breakpoints->server, mapped->start + hook, &(uint8_t){INT3}, 1))
-        breakpoints->loader_hook = mapped->start + hook;
+    const struct binary *binary = &module->covered->binary;
+    module->bias = mapped->start - binary->first_address;
+    module->is_mapped = true;
+    module->is_late = !at;
+    if (at && !binary->is_32_bit)
+        module->landing = make_landing(pid, at, mapped->start, module->covered->blocks.count);
+    write_breakpoints(breakpoints, pid, mapped, module);
+}
+
+/* Where the loader's hook is, or 0 if the module is no loader. */
+static uint64_t find_hook(struct breakpoints *breakpoints, const struct module *mapped)
+{
+    uint64_t hook = 0, key = table_key(mapped->path);
+    if (text_starts_with(file_base_name(mapped->path), "ld-") &&
+        !table_get(&breakpoints->hooks, key, &hook)) {
+        CLEANUP(binary_close) struct binary loader;
+        binary_open(&loader, mapped->path);
+        table_put(&breakpoints->hooks, key, hook = binary_export(&loader, "_dl_debug_state"));
+    }
+    return hook ? mapped->start + hook : 0;
+}
+
+static void read_layout(struct layout *layout, pid_t pid)
+{
+    AUTO_MAPS maps = {0};
+    maps_read(&maps, pid);
+    layout_from_maps(layout, &maps);
 }
 
 static void set_in_process(struct breakpoints *breakpoints, pid_t pid, const cpu_registers *at)
 {
-    AUTO_MAPS maps = {0};
     CLEANUP(layout_free) struct layout layout = {0};
-    maps_read(&maps, pid);
-    layout_from_maps(&layout, &maps);
+    read_layout(&layout, pid);
     /* If there is too much code, the last to be loaded goes without. */
     for (size_t i = 0; i < layout.modules.count; i++) {
         const struct module *mapped = layout_in_load_order(&layout, i);
-        set_in_module(breakpoints, pid, mapped, at);
-        if (at)
-            hook_loader(breakpoints, mapped);
+        if (!breakpoints->follows_exec || !runtime_is_plumbing(file_base_name(mapped->path)))
+            set_in_module(breakpoints, pid, mapped, at);
+        uint64_t hook = at ? find_hook(breakpoints, mapped) : 0;
+        if (hook && tracee_write(pid, hook, &(uint8_t){INT3}, 1))
+            breakpoints->loader_hook = hook;
     }
 }
 
-void breakpoints_set(struct breakpoints *breakpoints, struct coverage *coverage, pid_t server,
-                     const cpu_registers *at)
+static void set_in_foreign(struct breakpoints *breakpoints, pid_t pid, const struct layout *layout)
 {
-    *breakpoints =
-        (struct breakpoints){.coverage = coverage, .server = server, .allowance = MISS_ADVANCE};
+    uint64_t program = table_key(layout->modules.items->path) + (uint64_t)pid;
+    for (size_t i = 0; i < layout->modules.count; i++) {
+        const struct module *mapped = layout_in_load_order(layout, i);
+        uint64_t key = program ^ mapped->start << 16, hook = find_hook(breakpoints, mapped);
+        if (table_get(&breakpoints->foreign, key, NULL))
+            continue;
+        table_put(&breakpoints->foreign, key, 0);
+        const struct armed_module *module = find_module(breakpoints, mapped);
+        struct armed_module here = module ? as_foreign(module, mapped) : (struct armed_module){0};
+        if (module)
+            write_breakpoints(breakpoints, pid, mapped, &here);
+        if (hook)
+            tracee_write(pid, hook, &(uint8_t){INT3}, 1);
+    }
+}
+
+void breakpoints_exec(struct breakpoints *breakpoints, pid_t pid)
+{
+    AUTO_FREE char *executable = breakpoints->follows_exec ? tracee_executable(pid) : NULL;
+    if (!executable || runtime_is_plumbing(file_base_name(executable)))
+        return;
+    CLEANUP(layout_free) struct layout layout = {0};
+    read_layout(&layout, pid);
+    if (layout.modules.count)
+        set_in_foreign(breakpoints, pid, &layout);
+}
+
+void breakpoints_set(struct breakpoints *breakpoints, struct coverage *coverage, pid_t server,
+                     const cpu_registers *at, bool follows_exec)
+{
+    *breakpoints = (struct breakpoints){.coverage = coverage,
+                                        .server = server,
+                                        .follows_exec = follows_exec,
+                                        .allowance = MISS_ADVANCE};
     set_in_process(breakpoints, server, at);
 }
 
@@ -167,6 +236,8 @@ void breakpoints_free(struct breakpoints *breakpoints)
     free(breakpoints->modules.items);
     free(breakpoints->hits.items);
     free(breakpoints->suspended.items);
+    table_free(&breakpoints->hooks);
+    table_free(&breakpoints->foreign);
 }
 
 /* A library that runs load for themselves gets its breakpoints anew each time. */
@@ -250,6 +321,10 @@ void breakpoints_begin_run(struct breakpoints *breakpoints, pid_t copy,
 void breakpoints_next_run(struct breakpoints *breakpoints)
 {
     breakpoints->delay = 0;
+    if (breakpoints->foreign.count) {
+        table_free(&breakpoints->foreign);
+        breakpoints->foreign = (struct table){0};
+    }
     LIST_EACH (module, &breakpoints->modules)
         module->is_mapped = !module->is_late;
 }
@@ -277,6 +352,20 @@ static const struct block *block_at(const struct armed_module *module, uint64_t 
     return block && landed == !!block->target ? block : NULL;
 }
 
+/* Returns whether the thread is at one of the module's breakpoints, and can go on. */
+static bool take_hit(struct breakpoints *breakpoints, const struct armed_module *module, pid_t tid,
+                     cpu_registers *registers)
+{
+    const struct block *block = block_at(module, registers->rip - 1);
+    if (!block)
+        return false;
+    uint32_t index = (uint32_t)(block - module->covered->blocks.items);
+    switch_breakpoint(tid, patch_of(module, index), false);
+    registers->rip = module->bias + (block->target ? block->target : block->address);
+    *LIST_APPEND(&breakpoints->hits) = (struct hit){module->covered, index};
+    return cpu_set(tid, registers);
+}
+
 bool breakpoints_hit(struct breakpoints *breakpoints, pid_t tid)
 {
     cpu_registers registers;
@@ -285,20 +374,31 @@ bool breakpoints_hit(struct breakpoints *breakpoints, pid_t tid)
     breakpoints->delay += BREAKPOINT_COST;
     if (breakpoints->loader_hook && registers.rip - 1 == breakpoints->loader_hook) {
         set_in_process(breakpoints, tid, NULL);
-        registers.rsp += tracee_read(tid, registers.rsp, &registers.rip, sizeof registers.rip);
-        return cpu_set(tid, &registers);
+        return cpu_return(tid, &registers);
     }
-    LIST_EACH (module, &breakpoints->modules) {
-        const struct block *block = module->is_mapped ? block_at(module, registers.rip - 1) : NULL;
-        if (!block)
-            continue;
-        uint32_t index = (uint32_t)(block - module->covered->blocks.items);
-        switch_breakpoint(tid, patch_of(module, index), false);
-        registers.rip = module->bias + (block->target ? block->target : block->address);
-        *LIST_APPEND(&breakpoints->hits) = (struct hit){module->covered, index};
-        return cpu_set(tid, &registers);
-    }
+    LIST_EACH (module, &breakpoints->modules)
+        if (module->is_mapped && take_hit(breakpoints, module, tid, &registers))
+            return true;
     return false;
+}
+
+/* Programs lie at the same addresses as each other, so the process is asked which this is. */
+bool breakpoints_hit_foreign(struct breakpoints *breakpoints, pid_t tid)
+{
+    cpu_registers registers;
+    if (!breakpoints->follows_exec || !cpu_get(tid, &registers))
+        return false;
+    breakpoints->delay += FOREIGN_COST;
+    CLEANUP(layout_free) struct layout layout = {0};
+    read_layout(&layout, tid);
+    const struct module *mapped = layout_find_code(&layout, registers.rip - 1);
+    if (mapped && find_hook(breakpoints, mapped) == registers.rip - 1) {
+        set_in_foreign(breakpoints, tid, &layout);
+        return cpu_return(tid, &registers);
+    }
+    const struct armed_module *module = mapped ? find_module(breakpoints, mapped) : NULL;
+    struct armed_module here = module ? as_foreign(module, mapped) : (struct armed_module){0};
+    return module && take_hit(breakpoints, &here, tid, &registers);
 }
 
 bool breakpoints_hold(const struct breakpoints *breakpoints, uint64_t address)

@@ -2,9 +2,11 @@
  *
  * A block's first byte becomes int3. An edge's branch is pointed at an int3 of its own, in memory
  * added for that. Breakpoints are set in the fork server, so every copy has those that are left. A
- * library that a run loads gets its breakpoints then, and has none for edges. */
+ * library that a run loads gets its breakpoints then, and has none for edges. So does a program
+ * that a run starts, if the fork server is only its wrapper. */
 #pragma once
 
+#include "base/table.h"
 #include "coverage/coverage.h"
 #include "process/x86_64.h"
 
@@ -23,6 +25,9 @@ struct breakpoints {
     pid_t server;
     LIST(struct armed_module) modules;
     uint64_t loader_hook; /* an empty function that the loader calls after each change, or 0 */
+    bool follows_exec;    /* the fork server is only a wrapper */
+    struct table hooks;   /* the address of that in each loader's file, by its path */
+    struct table foreign; /* the modules that each other program of this run has them in */
     struct coverage_request request; /* of this run */
     double delay;                    /* that breakpoints have added to this run */
     LIST(struct hit) hits;           /* in this run */
@@ -32,7 +37,7 @@ struct breakpoints {
 
 /* `at` is as for cpu_call. */
 void breakpoints_set(struct breakpoints *breakpoints, struct coverage *coverage, pid_t server,
-                     const cpu_registers *at);
+                     const cpu_registers *at, bool follows_exec);
 void breakpoints_free(struct breakpoints *breakpoints);
 
 /* In these, `copy` is a stopped copy of the fork server that will run again, or 0. */
@@ -49,5 +54,8 @@ void breakpoints_end_run(struct breakpoints *breakpoints, pid_t copy);
 /* For a thread stopped by SIGTRAP. If it is at a breakpoint, removes that and lets the thread go on
  * as if it had never been there. */
 bool breakpoints_hit(struct breakpoints *breakpoints, pid_t tid);
+/* For a process that has just begun another executable, and the same as above for one such. */
+void breakpoints_exec(struct breakpoints *breakpoints, pid_t pid);
+bool breakpoints_hit_foreign(struct breakpoints *breakpoints, pid_t tid);
 /* Whether a thread at this address is on its way into a breakpoint. */
 bool breakpoints_hold(const struct breakpoints *breakpoints, uint64_t address);

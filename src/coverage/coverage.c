@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
+#include "binary/go.h"
 #include "binary/runtime.h"
 
 /* Finding the blocks in this much code takes about a second, so more is covered
@@ -13,7 +14,8 @@
 
 static void take_in(struct coverage *coverage, struct covered_module *module)
 {
-    blocks_find(&module->blocks, &module->binary, coverage->with_edges);
+    blocks_find(&module->blocks, &module->binary,
+                coverage->with_edges && !module->binary.is_32_bit);
     module->seen = memory_zeroed(module->blocks.count, sizeof *module->seen);
     module->awaits_room = false;
     coverage->total += module->blocks.count;
@@ -24,8 +26,7 @@ static struct covered_module *read_module(struct coverage *coverage, const char 
     struct covered_module *module = memory_zeroed(1, sizeof *module);
     module->path = text_copy(path);
     binary_open(&module->binary, path);
-    if (module->binary.is_32_bit)
-        return module;
+    go_add_functions(&module->binary);
     size_t size = 0;
     LIST_EACH (function, &module->binary.functions.extents)
         size += function->size;

@@ -142,7 +142,10 @@ bool agent_setup_fill(struct agent_setup *setup, pid_t pid, const struct fork_se
     const char *name = sandbox->input.name ? sandbox->input.name : "";
     while (text_starts_with(name, "./"))
         name += 2;
-    if (snprintf(setup->folder, AGENT_PATH, "%s", sandbox->path) >= AGENT_PATH ||
+    const char *path =
+        program->input_name && *program->input_name == '/' ? program->input_name : "";
+    if (snprintf(setup->input_path, AGENT_PATH, "%s", path) >= AGENT_PATH ||
+        snprintf(setup->folder, AGENT_PATH, "%s", sandbox->path) >= AGENT_PATH ||
         snprintf(setup->files[0].name, AGENT_NAME, "%s", name) >= AGENT_NAME)
         return FAIL(error, "the path of its input is too long");
     fstat(sandbox->input.fd, &setup->files[0].status);

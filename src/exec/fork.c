@@ -8,7 +8,7 @@ static enum attempt fork_run(struct engine *engine, struct input_batch *batch, s
     struct fork_server *server = engine->state;
     if (!server) {
         engine->state = server = memory_zeroed(1, sizeof *server);
-        enum attempt attempt = fork_server_open(server, engine, batch, HOLD_BEFORE_THREADS, error);
+        enum attempt attempt = fork_server_open(server, engine, batch, error);
         if (attempt != ATTEMPT_RAN)
             return attempt;
     }

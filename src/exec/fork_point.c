@@ -1,19 +1,32 @@
 #include "exec/fork_point.h"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "binary/runtime.h"
 #include "process/tracee.h"
 
+enum way {
+    AT_THE_INPUT,
+    BEFORE_THREADS, /* of the reader */
+    BEFORE_CHILDREN /* of the first process */
+};
+
 struct search {
+    enum way way;
+    const struct program *program;
     struct sandbox *sandbox;
-    pid_t root;
-    unsigned stage;      /* 1 in the first program that the root runs, 2 after an exec, and so on */
-    unsigned goal;       /* the stage whose first thread is not to start, or 0 */
-    bool has_threaded;   /* in this stage */
-    bool is_root_reader; /* one of the root's threads touched the input */
+    pid_t root, held;
+    bool has_threaded, has_forked;
     const char *obstacle;
 };
+
+static bool starts_task(const struct call *call)
+{
+    return strstr(call->name, "fork") || text_starts_with(call->name, "clone");
+}
 
 static bool starts_thread(const struct call *call)
 {
@@ -35,36 +48,56 @@ static bool touches_input(const struct search *search, const struct call *call)
     return false;
 }
 
-static enum call_action on_touch(struct search *search, const struct call *call)
+static bool is_reader(const struct search *search, const struct call *call)
 {
-    if (call->is_32_bit) {
-        search->obstacle = "it is a 32-bit program";
+    if (!search->program->is_wrapped)
+        return call->process == search->root;
+    AUTO_FREE char *executable = tracee_executable(call->tid);
+    return !strcmp(executable, search->program->reader);
+}
+
+static bool has_pipe(pid_t pid)
+{
+    AUTO_WORDS names = {0};
+    file_list(AT_FDCWD, proc_path(pid, "fd").text, &names);
+    LIST_EACH (name, &names) {
+        struct stat status;
+        if (!stat(proc_fd_path(pid, (int)strtol(*name, NULL, 10)).text, &status) &&
+            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+            return true;
+    }
+    return false;
+}
+
+static enum call_action hold(struct search *search, const struct call *call)
+{
+    search->obstacle = "it has other threads or children when it opens its input";
+    if (call->tid != call->process)
+        return CALL_ABANDON;
+    if (call->tid != search->root && has_pipe(call->tid)) {
+        search->obstacle = "the process that reads the input is part of a pipeline";
         return CALL_ABANDON;
     }
-    search->is_root_reader = call->process == search->root;
-    search->obstacle = search->is_root_reader
-                           ? "it has other threads or children when it opens its input"
-                           : "a child process reads the input";
-    return call->tid == search->root ? CALL_HOLD : CALL_ABANDON;
+    search->held = call->tid;
+    return CALL_HOLD;
 }
 
 static enum call_action call_hook(void *context, const struct call *call)
 {
     struct search *search = context;
-    bool by_root = call->tid == search->root;
-    if (call->finished) {
-        if (by_root && !call->result && text_starts_with(call->name, "execve")) {
-            search->stage++;
-            search->has_threaded = false;
-        }
+    if (call->finished || search->held)
         return CALL_CONTINUE;
-    }
-    if (by_root && starts_thread(call)) {
-        search->has_threaded = true;
-        if (search->stage == search->goal)
-            return CALL_HOLD;
-    }
-    return touches_input(search, call) ? on_touch(search, call) : CALL_CONTINUE;
+    if (search->way == BEFORE_CHILDREN)
+        return starts_task(call) || touches_input(search, call) ? hold(search, call)
+                                                                : CALL_CONTINUE;
+    bool threads = starts_task(call) && starts_thread(call);
+    search->has_forked |= starts_task(call) && !threads;
+    if (!(threads || touches_input(search, call)))
+        return CALL_CONTINUE;
+    if (!is_reader(search, call))
+        return search->program->is_wrapped ? CALL_CONTINUE : CALL_ABANDON;
+    search->has_threaded |= threads;
+    return threads && search->way == AT_THE_INPUT ? CALL_CONTINUE : hold(search, call);
 }
 
 static enum attempt try_search(struct search *search, struct engine *engine,
@@ -74,7 +107,7 @@ static enum attempt try_search(struct search *search, struct engine *engine,
     if (!tree_prepare(&engine->supervisor->tree, error) ||
         !sandbox_prepare(sandbox, batch->inputs, error))
         return ATTEMPT_FAILED;
-    search->stage = 1;
+    search->held = 0;
     search->root = sandbox_launch(sandbox, 0, error);
     if (!search->root)
         return ATTEMPT_FAILED;
@@ -94,15 +127,28 @@ static enum attempt try_search(struct search *search, struct engine *engine,
 }
 
 enum attempt fork_point_reach(struct engine *engine, const struct input_batch *batch,
-                              enum hold hold, pid_t *held, struct error *error)
+                              struct fork_point *point, struct error *error)
 {
-    struct search search = {.obstacle = "it did not come to its input"};
-    enum attempt attempt = try_search(&search, engine, batch, error);
-    if (attempt == ATTEMPT_REFUSED && hold == HOLD_BEFORE_THREADS && search.is_root_reader &&
-        search.has_threaded) {
-        search = (struct search){.goal = search.stage, .obstacle = search.obstacle};
+    const struct program *program = engine->sandbox.setup->program;
+    struct search search = {AT_THE_INPUT, program, .obstacle = "it did not come to its input"};
+    bool needs_wrapper =
+        program->is_wrapped &&
+        (program->needs_wrapper || runtime_is_filter(file_base_name(program->reader)));
+    enum attempt attempt = ATTEMPT_REFUSED;
+    if (needs_wrapper)
+        error_format(error, "its result depends on more than the process that reads the input");
+    else
+        attempt = try_search(&search, engine, batch, error);
+    if (attempt == ATTEMPT_REFUSED && search.has_threaded) {
+        search.way = BEFORE_THREADS;
         attempt = try_search(&search, engine, batch, error);
     }
-    *held = attempt == ATTEMPT_RAN ? search.root : 0;
+    if (attempt == ATTEMPT_REFUSED && engine->executor == EXECUTOR_FORK &&
+        (needs_wrapper || search.has_forked)) {
+        search.way = BEFORE_CHILDREN;
+        attempt = try_search(&search, engine, batch, error);
+    }
+    *point = (struct fork_point){attempt == ATTEMPT_RAN ? search.held : 0,
+                                 search.way == BEFORE_CHILDREN && program->is_wrapped};
     return attempt;
 }

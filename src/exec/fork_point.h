@@ -3,13 +3,12 @@
 
 #include "exec/executor.h"
 
-/* A copy has one thread. This is what to do with a program that has more by its input. */
-enum hold {
-    HOLD_AT_INPUT_ONLY,
-    HOLD_BEFORE_THREADS
+struct fork_point {
+    pid_t held;         /* alone, entering a system call, and now the caller's */
+    bool starts_reader; /* each run is still to start the process that reads the input */
 };
 
-/* That is to its first touch of the batch's first input.
- * ATTEMPT_RAN means that `*held` is alone, entering a system call, and now the caller's. */
+/* That is to where the reader first touches the batch's first input; or else to before it starts a
+ * thread; or else, unless that is a snapshot's to run, to before the command starts a process. */
 enum attempt fork_point_reach(struct engine *engine, const struct input_batch *batch,
-                              enum hold hold, pid_t *held, struct error *error);
+                              struct fork_point *point, struct error *error);

@@ -55,12 +55,13 @@ static bool has_connection(const struct fork_server *server, const struct sandbo
 }
 
 static bool start_copying(struct fork_server *server, struct coverage *coverage,
-                          struct counters *counters)
+                          struct counters *counters, bool starts_reader)
 {
     if (counters && !probes_install(&server->probes, counters, server->pid, &server->registers))
         return false;
     if (coverage)
-        breakpoints_set(&server->breakpoints, coverage, server->pid, &server->registers);
+        breakpoints_set(&server->breakpoints, coverage, server->pid, &server->registers,
+                        starts_reader);
     LIST(struct remote_call) calls = {0};
     LIST_EACH (file, &server->files)
         if ((S_ISREG(file->status.st_mode) || S_ISDIR(file->status.st_mode)) &&
@@ -77,24 +78,30 @@ static bool start_copying(struct fork_server *server, struct coverage *coverage,
 }
 
 enum attempt fork_server_open(struct fork_server *server, struct engine *engine,
-                              const struct input_batch *batch, enum hold hold, struct error *error)
+                              const struct input_batch *batch, struct error *error)
 {
     struct sandbox *sandbox = &engine->sandbox;
     *server = (struct fork_server){0};
-    enum attempt attempt = fork_point_reach(engine, batch, hold, &server->pid, error);
+    struct fork_point point;
+    enum attempt attempt = fork_point_reach(engine, batch, &point, error);
+    server->pid = point.held;
     if (attempt != ATTEMPT_RAN)
         return attempt;
-    if (shares_memory(server->pid))
-        error_format(error, "it has shared memory, which would carry over from run to run");
-    else if (!cpu_undo_call(server->pid, &server->registers) || !sandbox_record(sandbox, error) ||
-             !list_files(server, sandbox) ||
-             !start_copying(server, engine->coverage, batch->options->counters))
-        error_format(error, "its process could not be prepared for copying");
-    else if (has_connection(server, sandbox))
-        error_format(error, "it connects to the display before it opens its input");
-    else
-        return ATTEMPT_RAN;
-    return ATTEMPT_REFUSED;
+    const char *obstacle =
+        point.starts_reader && batch->options->counters
+            ? "the code that reads the input is not loaded yet"
+        : shares_memory(server->pid)
+            ? "it has shared memory, which would carry over from run to run"
+        : !cpu_undo_call(server->pid, &server->registers) || !sandbox_record(sandbox, error) ||
+                !list_files(server, sandbox) ||
+                !start_copying(server, engine->coverage, batch->options->counters,
+                               point.starts_reader)
+            ? "its process could not be prepared for copying"
+        : has_connection(server, sandbox) ? "it connects to the display before it opens its input"
+                                          : NULL;
+    if (obstacle)
+        error_format(error, "%s", obstacle);
+    return obstacle ? ATTEMPT_REFUSED : ATTEMPT_RAN;
 }
 
 void fork_server_close(struct fork_server *server)

@@ -20,7 +20,7 @@ struct fork_server {
 /* Starts the program on the batch's first input, and records the sandbox as it is at the hold.
  * ATTEMPT_RAN means that the fork server is ready. Close it in any case. */
 enum attempt fork_server_open(struct fork_server *server, struct engine *engine,
-                              const struct input_batch *batch, enum hold hold, struct error *error);
+                              const struct input_batch *batch, struct error *error);
 void fork_server_close(struct fork_server *server);
 
 /* Rewinds the open files and makes a copy, traced, with its first stop still to come. Returns 0 on

@@ -39,14 +39,14 @@ static enum attempt open_snapshot(struct engine *engine, const struct input_batc
                                   struct error *error)
 {
     const struct program *program = engine->sandbox.setup->program;
-    if (program->windowed) {
-        error_format(error, "its windows cannot be put back");
+    if (program->windowed || program->is_32_bit) {
+        error_format(error, program->windowed ? "its windows cannot be put back"
+                                              : "it is a 32-bit program");
         return ATTEMPT_REFUSED;
     }
     struct snapshot *snapshot = engine->state = memory_zeroed(1, sizeof *snapshot);
     snapshot->timeout_gap = 1;
-    enum attempt attempt =
-        fork_server_open(&snapshot->server, engine, batch, HOLD_AT_INPUT_ONLY, error);
+    enum attempt attempt = fork_server_open(&snapshot->server, engine, batch, error);
     if (attempt != ATTEMPT_RAN)
         return attempt;
     if (program->sanitized && !agent_setup_knows_shadow(snapshot->server.pid)) {

@@ -35,7 +35,7 @@ struct live_run {
     unsigned ticks;
     bool over;
     bool in_program; /* past the launcher's code */
-    bool held;       /* see CALL_HOLD */
+    pid_t held;      /* see CALL_HOLD */
     double deadline; /* for the other tasks, once the root is gone or held; else 0 */
     bool root_gone;
     pid_t interrupted;   /* told to stop, for a sample or for the last look */
@@ -121,8 +121,10 @@ static void on_birth(struct live_run *live, pid_t parent, int event)
     char status[2048] = "";
     if (!tid || (!proc_read(tid, "status", status, sizeof status) && !tree_find(live->tree, tid)))
         return;
+    bool is_foreign = tree_add(live->tree, parent)->is_foreign;
     struct task *task = tree_add(live->tree, tid);
     task->announced = true;
+    task->is_foreign = is_foreign;
     if (event == PTRACE_EVENT_CLONE && *status)
         task->process = (pid_t)proc_field(status, "\nTgid:", 10);
     if (live->tree->tasks.count > MOST_THREADS || tree_count_processes(live->tree) > MOST_PROCESSES)
@@ -137,6 +139,9 @@ static void on_exec(struct live_run *live, pid_t tid)
     if (former != tid)
         tree_remove(live->tree, former);
     live->in_program = true;
+    tree_add(live->tree, tid)->is_foreign = true;
+    if (live->plan->breakpoints)
+        breakpoints_exec(live->plan->breakpoints, tid);
     set_watch(live, tid);
     if (program_of(live)->heap)
         heap_prepare(program_of(live)->heap, tid);
@@ -231,7 +236,8 @@ static int on_signal(struct live_run *live, pid_t tid, int number)
         return number;
     struct breakpoints *breakpoints = live->plan->breakpoints;
     if (breakpoints && number == SIGTRAP && signal.si_code == SI_KERNEL &&
-        breakpoints_hit(breakpoints, tid))
+        (tree_add(live->tree, tid)->is_foreign ? breakpoints_hit_foreign
+                                               : breakpoints_hit)(breakpoints, tid))
         return 0;
     if (program_of(live)->heap && on_heap_checker(live, tid, &signal))
         return 0;
@@ -276,11 +282,14 @@ static bool on_call(struct live_run *live, struct task *task)
     task->call.process = task->process;
     enum call_action action = plan->call_hook(plan->context, &task->call);
     if (action == CALL_HOLD) {
-        live->held = true;
+        live->held = task->tid;
+        LIST_EACH (other, &live->tree->tasks)
+            if (task->tid != plan->root && other->process != task->process)
+                kill(other->tid, SIGKILL);
         live->deadline = clock_now() + FORK_SERVER_SETTLE_TIME;
     }
     if (action == CALL_ABANDON) {
-        live->held = false;
+        live->held = 0;
         live->over = true;
     }
     return action == CALL_CONTINUE;
@@ -327,8 +336,9 @@ static void on_death(struct live_run *live, pid_t tid, int status, const struct 
         if (!live->dismissed)
             live->run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
         live->root_gone = true;
-        live->held = false;
     }
+    if (tid == live->held)
+        live->held = 0;
 }
 
 static bool has_flooded_folder(const struct live_run *live)

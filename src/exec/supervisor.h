@@ -16,7 +16,8 @@ struct supervisor {
 
 enum call_action {
     CALL_CONTINUE,
-    CALL_HOLD, /* leave the root stopped here, and let the other tasks finish */
+    CALL_HOLD, /* leave it stopped here. The other tasks may finish, or are killed if it is no root.
+                */
     CALL_ABANDON
 };
 
@@ -36,5 +37,5 @@ struct supervision {
 void supervisor_open(struct supervisor *supervisor);
 void supervisor_close(struct supervisor *supervisor);
 
-/* Returns true if the root is held and alone, and now the caller's. Otherwise no task is left. */
+/* Returns true if a process is held and alone, and now the caller's. Otherwise no task is left. */
 bool supervise(struct supervisor *supervisor, const struct supervision *plan, struct run *run);

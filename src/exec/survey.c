@@ -1,6 +1,7 @@
 #include "exec/survey.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,8 @@ struct watcher {
     struct survey *survey;
     struct sandbox sandbox;
     struct file_needs needs;
+    pid_t root;
+    unsigned execs; /* by the root */
 };
 
 static void note_path(struct words *paths, const char *path)
@@ -51,17 +54,35 @@ static char *simplify(char *path)
     return buffer_take(&plain);
 }
 
+/* For a call that has opened it. The system's own files, and code, are not. */
+static bool is_users_file(const struct program *program, const struct call *call, const char *path)
+{
+    static const char *const others[] = {
+        "/usr/*",    "/lib*",       "/proc/*",    "/sys/*", "/dev/*", "/etc/ld.*", "/etc/local*",
+        "/etc/nss*", "/etc/passwd", "/etc/group", "*.so",   "*.so.*", "*.pyc"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (!fnmatch(others[i], path, 0))
+            return false;
+    struct stat status;
+    return strcmp(path, program->path) != 0 &&
+           !stat(proc_fd_path(call->tid, (int)call->result).text, &status) &&
+           S_ISREG(status.st_mode);
+}
+
 static void watch_path(struct watcher *watcher, const struct call *call, const struct file_use *use)
 {
     bool missing = call->result == -ENOENT;
     bool denied = use->writes && (call->result == -EROFS || call->result == -EACCES);
-    if (!missing && !denied && !use->creates)
+    bool opened = text_starts_with(call->name, "open") && call->result >= 0 && !use->writes;
+    if (!missing && !denied && !use->creates && !opened)
         return;
     AUTO_FREE char *whole = call_whole_path(call, use);
     AUTO_FREE char *path = simplify(whole);
     size_t length = strlen(watcher->sandbox.path);
     bool inside = text_starts_with(path, watcher->sandbox.path) && path[length] == '/';
     const char *name = inside ? path + length + 1 : path;
+    if (opened && is_users_file(watcher->program, call, name))
+        note_path(&watcher->survey->opened, name);
     if (denied)
         note_path(&watcher->survey->denied, name);
     if (!inside)
@@ -89,8 +110,10 @@ static void note_code(struct program *program, const struct call *call)
         note_path(&program->files, path);
 }
 
-static void note_reader(struct program *program, const struct call *call)
+static void note_reader(const struct watcher *watcher, const struct call *call)
 {
+    struct program *program = watcher->program;
+    program->is_wrapped = call->process != watcher->root || watcher->execs > 1;
     free(program->reader);
     program->reader = tracee_executable(call->tid);
     program->is_32_bit = call->is_32_bit;
@@ -104,6 +127,8 @@ static enum call_action watch_call(void *context, const struct call *call)
     if (!call->finished)
         return CALL_CONTINUE;
     watcher->program->sanitized |= maps_shadow(call);
+    watcher->execs +=
+        call->tid == watcher->root && !call->result && text_starts_with(call->name, "execve");
     note_code(watcher->program, call);
     survey->wanted_network |= !strcmp(call->name, "socket") &&
                               (call->arguments[0] == AF_INET || call->arguments[0] == AF_INET6);
@@ -118,7 +143,7 @@ static enum call_action watch_call(void *context, const struct call *call)
         } else if (uses[i].reads && worked && !survey->read_input &&
                    call_uses_file(call, &uses[i], &watcher->sandbox.input.status)) {
             survey->read_input = true;
-            note_reader(watcher->program, call);
+            note_reader(watcher, call);
         }
     }
     return CALL_CONTINUE;
@@ -137,6 +162,7 @@ static bool watch_run(struct watcher *watcher, const struct target_setup *setup,
     if (sandbox_open(&watcher->sandbox, setup, seed->extension ? seed->extension : "", error) &&
         tree_prepare(&supervisor.tree, error) && sandbox_prepare(&watcher->sandbox, seed, error))
         plan.root = sandbox_launch(&watcher->sandbox, LAUNCH_KEEP_STDOUT, error);
+    watcher->root = plan.root;
     if (plan.root) {
         supervise(&supervisor, &plan, run);
         sandbox_output(&watcher->sandbox, KEPT_OUTPUT, &watcher->survey->output);
@@ -180,6 +206,7 @@ bool target_survey(struct program *program, const struct input *seed,
 void survey_free(struct survey *survey)
 {
     words_free(&survey->denied);
+    words_free(&survey->opened);
     buffer_free(&survey->output);
     *survey = (struct survey){0};
 }

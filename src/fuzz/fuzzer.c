@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "harness/protocol.h"
 
 /* With a budget of runs, which checking does not use up, each of the first mutants is checked. */
 #define CHECKED_FIRST 1000
@@ -153,7 +154,9 @@ static bool route(struct fuzzer *fuzzer, struct evaluation *evaluation, size_t a
                      "a run started too many processes or wrote too much, and was stopped.\n"
                      "Such runs are counted, and not judged.");
     if (!outcome->found && !evaluation->expect_harm) {
-        if (outcome->end != RUN_EXITED)
+        bool is_rejected =
+            fuzzer->setup->profile->program->harness.kind && outcome->status == HARNESS_REJECTED;
+        if (outcome->end != RUN_EXITED || is_rejected)
             return true;
         /* A candidate is checked when it comes back to have its cost measured. */
         bool is_new = ask_feedbacks(fuzzer, evaluation, &testcase);

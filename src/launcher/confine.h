@@ -7,6 +7,8 @@
 /* Leaves no network, and every file system read-only but for the `writable` paths (ended by NULL)
  * and a new one of `size` bytes at `scratch`. */
 bool confine_namespaces(const char *scratch, size_t size, char *const *writable);
+/* After that, makes the path lead into the run's folder. What is really there stays as it is. */
+bool confine_input_path(const char *path, const char *scratch);
 /* Denies writing outside `folder`, the `writable` paths and harmless devices. */
 bool confine_landlock(const char *folder, char *const *writable);
 /* What happens when the program drops its privileges. */

@@ -69,7 +69,7 @@ static void set_limits(size_t file_limit)
 
 int main(int count, char **words)
 {
-    int end = 4;
+    int end = 5;
     while (end < count && strcmp(words[end], "--") != 0)
         end++;
     if (end + 2 >= count || fcntl(LAUNCHER_CONTROL_FD, F_SETFD, FD_CLOEXEC)) {
@@ -79,12 +79,14 @@ int main(int count, char **words)
     words[end] = NULL;
     const char *scratch = words[1];
     size_t file_limit = strtoull(words[2], NULL, 10);
-    char **writable = words + 4;
+    char **writable = words + 5;
 
     set_limits(file_limit);
     unsigned char granted = 0;
     if (confine_namespaces(scratch, LAUNCHER_FULL_FILES * file_limit + MAX_SEED_SIZE, writable))
         granted |= LAUNCHER_HAS_NAMESPACES;
+    if (granted && *words[4] && confine_input_path(words[4], scratch))
+        granted |= LAUNCHER_HAS_INPUT_PATH;
     if (chdir(scratch) || mkdir(LAUNCHER_SPARE_FOLDER, 0700) || mkdir(LAUNCHER_RUN_FOLDER, 0700) ||
         chdir(LAUNCHER_RUN_FOLDER)) {
         perror(scratch);

@@ -1,10 +1,11 @@
 /* Between the fuzzer and the launcher, a process that confines itself once and then starts the
  * program whenever it is asked to:
  *
- *     launcher SCRATCH FILE_LIMIT SOCKETS WRITABLE... -- EXECUTABLE ARGV0 ARGUMENTS...
+ *     launcher SCRATCH FILE_LIMIT SOCKETS INPUT_PATH WRITABLE... -- EXECUTABLE ARGV0 ARGUMENTS...
  *
  * It sends one byte of LAUNCHER_HAS_* bits, then reads one byte of LAUNCH_* bits for each run. The
- * first variable of its environment is the one that binds every symbol at once. */
+ * first variable of its environment is the one that binds every symbol at once. Unless INPUT_PATH
+ * is empty, it is to lead to the file of the same name in the run's folder. */
 #pragma once
 
 /* Made by the launcher inside SCRATCH. */
@@ -23,7 +24,8 @@ enum {
 enum {
     LAUNCHER_HAS_NAMESPACES = 1,
     LAUNCHER_HAS_LANDLOCK = 2,
-    LAUNCHER_HAS_SECCOMP = 4
+    LAUNCHER_HAS_SECCOMP = 4,
+    LAUNCHER_HAS_INPUT_PATH = 8
 };
 
 enum {

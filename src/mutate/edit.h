@@ -21,6 +21,7 @@ struct fields {
 struct clues {
     struct word words[8];
     size_t count; /* of all that were offered, of which the latest are kept */
+    size_t place; /* just after where the input first differs from its parent: the likely next */
 };
 
 /* The two sides of a comparison that a run of the input made. */

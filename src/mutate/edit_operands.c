@@ -69,7 +69,7 @@ static void add_difference(struct editor *editor, uint64_t old, uint64_t new, si
 {
     size_t place = editor_place(editor);
     bool big_endian = editor_one_in(editor, 2), xors = editor_one_in(editor, 2);
-    size = LESSER(editor_scale(editor, size), editor->input->size - place);
+    size = editor_scale(editor, LESSER(size, editor->input->size - place));
     uint64_t value = 0;
     for (size_t i = 0; i < size; i++)
         value = value << 8 | editor->input->data[place + (big_endian ? i : size - 1 - i)];

@@ -12,6 +12,7 @@ struct task {
     pid_t tid, process;
     bool stopped_once; /* it has reported the stop with which every new task begins */
     bool announced;    /* its parent has reported starting it */
+    bool is_foreign;   /* it, or a forebear, has begun another executable in this run */
     double cpu;        /* of a process, when last looked at */
     struct call call;
 };

@@ -101,6 +101,24 @@ bool cpu_has_just_called(pid_t tid, uint64_t address)
     return false;
 }
 
+bool cpu_return(pid_t tid, cpu_registers *registers)
+{
+    registers->rip = 0;
+    registers->rsp +=
+        tracee_read(tid, registers->rsp, &registers->rip, registers->cs == CODE_SEGMENT_32 ? 4 : 8);
+    return cpu_set(tid, registers);
+}
+
+static uint64_t number_for(const cpu_registers *registers, uint64_t number)
+{
+    static const uint64_t narrow[][2] = {
+        {SYS_mmap, 192}, {SYS_madvise, 219}, {SYS_lseek, 19}, {SYS_clone, 120}};
+    for (size_t i = 0; registers->cs == CODE_SEGMENT_32 && i < COUNT_OF(narrow); i++)
+        if (narrow[i][0] == number)
+            return narrow[i][1];
+    return registers->cs == CODE_SEGMENT_32 ? UINT16_MAX : number;
+}
+
 /* Drops any signal that arrives on the way. */
 static bool step_to_call(pid_t tid)
 {
@@ -127,7 +145,7 @@ bool cpu_undo_call(pid_t tid, cpu_registers *again)
 int64_t cpu_call(pid_t tid, const cpu_registers *at, struct remote_call call)
 {
     cpu_registers registers = *at;
-    registers.rax = call.number;
+    registers.rax = number_for(at, call.number);
     for (unsigned i = 0; i < COUNT_OF(call.arguments); i++)
         set_argument(&registers, i, call.arguments[i]);
     bool entered = cpu_set(tid, &registers) && step_to_call(tid);
@@ -157,15 +175,46 @@ __asm__(".pushsection .rodata\n"
         "repeat_code_end:\n"
         ".popsection");
 
+/* The same from %edi up to %ebp, for calls that use at most three arguments. */
+extern const uint8_t repeat_code_32[], repeat_code_32_end[];
+__asm__(".pushsection .rodata\n"
+        ".code32\n"
+        "repeat_code_32:\n"
+        "1: mov %edi, %esi\n"
+        "2: mov (%esi), %eax\n"
+        "   mov 8(%esi), %ebx\n"
+        "   mov 16(%esi), %ecx\n"
+        "   mov 24(%esi), %edx\n"
+        "   int $0x80\n"
+        "   add $56, %esi\n"
+        "   cmp %ebp, %esi\n"
+        "   jb 2b\n"
+        "   test %eax, %eax\n"
+        "   jns 1b\n"
+        "   int3\n"
+        "repeat_code_32_end:\n"
+        ".code64\n"
+        ".popsection");
+
 bool cpu_repeat_calls(pid_t tid, const cpu_registers *at, uint64_t address,
                       const struct remote_call *calls, size_t count)
 {
     AUTO_BUFFER image = {0};
-    buffer_append(&image, calls, count * sizeof *calls);
+    for (const struct remote_call *call = calls; call < calls + count; call++) {
+        struct remote_call own = *call;
+        own.number = number_for(at, own.number);
+        buffer_append(&image, &own, sizeof own);
+    }
     cpu_registers registers = *at;
-    registers.r12 = address;
-    registers.r13 = registers.rip = address + image.size;
-    buffer_append(&image, repeat_code, (uintptr_t)repeat_code_end - (uintptr_t)repeat_code);
+    registers.r12 = registers.rdi = address;
+    registers.r13 = registers.rbp = registers.rip = address + image.size;
+    if (at->cs != CODE_SEGMENT_32)
+        buffer_append(&image, repeat_code, (uintptr_t)repeat_code_end - (uintptr_t)repeat_code);
+    else if (address >> 32)
+        return false;
+    else
+        buffer_append(&image, repeat_code_32,
+                      (uintptr_t)repeat_code_32_end - (uintptr_t)repeat_code_32);
 
     struct remote_call map = {SYS_mmap,
                               {address, image.size, PROT_READ | PROT_EXEC,

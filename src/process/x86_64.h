@@ -24,8 +24,10 @@ void cpu_watch(pid_t tid, uint64_t address, bool is_code);
 /* Whether the last instruction was a call that put its return address there. */
 bool cpu_has_just_called(pid_t tid, uint64_t address);
 
-/* The rest is for 64-bit processes. */
+/* Lets the thread return from the function that it has just entered. */
+bool cpu_return(pid_t tid, cpu_registers *registers);
 
+/* Calls have their 64-bit numbers. A 32-bit process can make those that a fork server needs. */
 struct remote_call {
     uint64_t number, arguments[6];
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "binary/harness.h"
 
 /* As they are by default, UBSan and a build that recovers go on after a report. */
 #define STOP_AT_REPORT "halt_on_error=1:abort_on_error=1:log_path=stderr"
@@ -47,6 +48,12 @@ static void add_program(struct words *command, const struct settings *settings, 
                                  : !at && strchr(*word, '/')
                                      ? from_home(settings, *word)
                                      : text_replace(*word, "@@", input ? input : "@@");
+        struct error absent;
+        AUTO_FREE char *runner = !at && harness_inspect(filled).kind == HARNESS_LIBRARY
+                                     ? file_helper("symfuzz-harness", &absent)
+                                     : NULL;
+        if (runner && input)
+            words_add(command, runner);
         words_add(command, filled);
     }
 }
@@ -57,7 +64,7 @@ static bool needs_home(const struct settings *settings)
     for (size_t i = 1; i < settings->command.count; i++)
         if (strcmp(settings->command.items[i], "@@") != 0)
             return true;
-    return settings->uses_home;
+    return settings->uses_home || settings->input_name;
 }
 
 static void add_line(struct buffer *out, const struct settings *settings,
@@ -86,6 +93,12 @@ static void add_line(struct buffer *out, const struct settings *settings,
     buffer_printf(out, "%s", copies || needs_home(settings) ? ")" : "");
 }
 
+/* Only symfuzz can put an input there and leave the user's own files alone. */
+static bool has_input_path(const struct settings *settings)
+{
+    return settings->input_name && strchr(settings->input_name, '/');
+}
+
 static void reproduce_with_symfuzz(struct buffer *out, const struct settings *settings,
                                    const struct entry *entry, const char *input)
 {
@@ -97,6 +110,11 @@ static void reproduce_with_symfuzz(struct buffer *out, const struct settings *se
         words_add(&command, start[i]);
     if (settings->input_name)
         words_add_format(&command, "--input-name=%s", settings->input_name);
+    if (entry->checked_with)
+        words_add_format(&command, "--check-with=%s", entry->checked_with);
+    LIST_EACH (check, &settings->with)
+        if (has_input_path(settings))
+            words_add_format(&command, "--with=%s", *check);
     if (settings->gui)
         words_add(&command, "--gui");
     LIST_EACH (path, &settings->writable)
@@ -110,6 +128,10 @@ void reproduce_with_memcheck(struct buffer *out, const struct settings *settings
                              const struct entry *entry, const char *input)
 {
     AUTO_FREE char *path = file_absolute(input);
+    if (has_input_path(settings)) {
+        reproduce_with_symfuzz(out, settings, entry, path);
+        return;
+    }
     AUTO_WORDS command = {0};
     add_environment(&command, settings, entry, false);
     enum kind kind = finding_kind(&entry->finding);
@@ -128,7 +150,7 @@ void reproduce_command(struct buffer *out, const struct settings *settings,
 {
     AUTO_FREE char *path = file_absolute(input);
     AUTO_WORDS command = {0};
-    if (entry->checker == CHECKER_HEAP) {
+    if (entry->checker == CHECKER_HEAP || has_input_path(settings)) {
         reproduce_with_symfuzz(out, settings, entry, path);
     } else if (entry->checker == CHECKER_MEMCHECK) {
         reproduce_with_memcheck(out, settings, entry, path);

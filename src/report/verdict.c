@@ -166,7 +166,8 @@ static void judge_runs(struct verdict *verdict, const struct report *report)
     double rate = report->seconds > 0 ? (double)report->runs / report->seconds : 0;
     if (verdict->evidence.is_harness && rate < SLOW_HARNESS)
         add(verdict, "harness", LEVEL_WEAK,
-            "Run it as a fuzzer by itself, or link the harness with a main that reads a file.",
+            "Give symfuzz a build that is neither stripped nor static, or link the harness with "
+            "its driver library.",
             "The program is a libFuzzer harness, which makes only %.0f runs a second in this way.",
             rate);
     if (report->runs < FEW_RUNS)

@@ -19,7 +19,7 @@ struct copier {
 static bool read_function(struct copier *copier, struct extent function)
 {
     const struct listing *listing = &copier->listing;
-    if (!listing_read(&copier->listing, copier->binary, function))
+    if (copier->binary->is_32_bit || !listing_read(&copier->listing, copier->binary, function))
         return false;
     const uint8_t *bytes = binary_at(copier->binary, function.start).bytes;
     copier->lines.count = 0;

@@ -1,3 +1,3 @@
-symfuzz_library(sandbox USES process base)
-add_dependencies(sandbox launcher)
-add_dependencies(sandbox_sanitized launcher)
+symfuzz_library(sandbox USES process binary base)
+add_dependencies(sandbox launcher harness)
+add_dependencies(sandbox_sanitized launcher harness)

@@ -4,6 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
+#include "base/log.h"
+#include "harness/protocol.h"
 #include "launcher/protocol.h"
 #include "sandbox/runtime_options.h"
 
@@ -28,6 +31,8 @@ void command_arguments(const struct target_setup *setup, const char *scratch,
     words_add(arguments, scratch);
     words_add_format(arguments, "%zu", program->file_limit);
     words_add(arguments, program->windowed ? LAUNCHER_LOCAL_SOCKETS : "none");
+    words_add(arguments,
+              program->input_name && *program->input_name == '/' ? program->input_name : "");
     LIST_EACH (path, &program->writable) {
         AUTO_FREE char *whole =
             **path == '/' ? text_copy(*path) : text_format("%s/%s", program->home, *path);
@@ -45,6 +50,10 @@ void command_arguments(const struct target_setup *setup, const char *scratch,
         }
         first = 1;
     }
+    AUTO_FREE char *runner = program_runner(program);
+    for (size_t i = first; runner && i < 2; i++)
+        words_add(arguments, runner);
+    first |= runner != NULL;
     words_add(arguments, program->path);
     for (size_t i = first; i < program->command.count; i++)
         add_argument(arguments, program->command.items[i], program->home, input_path);
@@ -59,12 +68,29 @@ static void add_unless_set(struct words *environment, const char *variable)
     words_add(environment, variable);
 }
 
+static void add_driver(const struct program *program, struct words *environment)
+{
+    struct error error;
+    AUTO_FREE char *driver = file_helper("symfuzz-harness.so", &error);
+    const char *own = getenv("LD_PRELOAD");
+    if (!driver || strpbrk(driver, " :")) {
+        log_fallback("slow-harness", 1, "the harness runs with libFuzzer's own main, slowly, as %s",
+                     driver ? "symfuzz lies in a folder with a space or a colon in its path."
+                            : error.text);
+        return;
+    }
+    words_add_format(environment, "LD_PRELOAD=%s%s%s", own ? own : "", own ? " " : "", driver);
+    words_add_format(environment, HARNESS_ADDRESSES "=%s", program->harness.addresses);
+}
+
 void command_environment(const struct target_setup *setup, const char *folder,
                          const struct display *display, struct words *environment)
 {
     words_add(environment, "LD_BIND_NOW=1");
     if (setup->environment)
         words_add_all(environment, setup->environment);
+    if (setup->program->harness.kind == HARNESS_LIBFUZZER)
+        add_driver(setup->program, environment);
     if (display->server)
         display_environment(display, environment);
     words_add_format(environment, "PWD=%s", folder);

@@ -77,6 +77,15 @@ bool fixtures_learn(struct program *program, const struct file_needs *needs)
     return learned;
 }
 
+void fixtures_add_input_folders(struct program *program)
+{
+    const char *path = program_input_in_folder(program);
+    for (const char *slash = path; slash && (slash = strchr(slash, '/')); slash++) {
+        AUTO_FREE char *parent = text_format("%.*s", (int)(slash - path), path);
+        provide(program, parent, FIXTURE_FOLDER);
+    }
+}
+
 static bool place(int folder, const char *home, const struct fixture *fixture)
 {
     AUTO_FREE char *source = text_format("%s/%s", home, fixture->name);

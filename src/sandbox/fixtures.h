@@ -14,4 +14,6 @@ struct file_needs {
 bool fixtures_learn(struct program *program, const struct file_needs *needs);
 /* Puts them in a folder. One that cannot be placed is left for the program to miss. */
 void fixtures_place(const struct program *program, int folder);
+/* Gives runs the folders that their fixed input path leads through. */
+void fixtures_add_input_folders(struct program *program);
 void file_needs_free(struct file_needs *needs);

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 static char *from_home(const char *home, const char *path)
 {
     while (text_starts_with(path, "./"))
@@ -51,6 +53,10 @@ static bool find_executable(struct program *program, struct error *error)
     program->path = from_home(program->home, name);
     if (can_run(program->path))
         return true;
+    int cause = errno;
+    if (harness_inspect(program->path).kind == HARNESS_LIBRARY)
+        return true;
+    errno = cause;
     return FAIL(error, "cannot run the program %s: %s.\n%s", name, strerror(errno),
                 errno == EACCES ? "Make it executable (chmod +x)." : "Check its path.");
 }
@@ -63,10 +69,26 @@ bool program_init(struct program *program, const struct words *command, const ch
     program->home = home ? text_copy(home) : getcwd(NULL, 0);
     if (!program->home)
         program->home = text_copy("/");
-    if (find_executable(program, error))
-        return true;
-    program_free(program);
-    return false;
+    if (!find_executable(program, error)) {
+        program_free(program);
+        return false;
+    }
+    program->harness = harness_inspect(program->path);
+    return true;
+}
+
+char *program_runner(const struct program *program)
+{
+    struct error error; /* without it, the program fails to start */
+    return program->harness.kind == HARNESS_LIBRARY ? file_helper("symfuzz-harness", &error) : NULL;
+}
+
+const char *program_input_in_folder(const struct program *program)
+{
+    const char *name = program->input_name;
+    while (name && text_starts_with(name, "./"))
+        name += 2;
+    return name && *name == '/' ? file_base_name(name) : name;
 }
 
 void program_copy(struct program *copy, const struct program *program)

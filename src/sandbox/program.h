@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "binary/harness.h"
 
 /* What a run may write to one file, unless the campaign finds that the seed needs more. */
 #define DEFAULT_FILE_LIMIT (256 * MEGABYTE)
@@ -34,12 +35,13 @@ struct program {
     struct words command;  /* as typed; "@@" stands for the input file */
     char *path;            /* of the executable, from the root */
     char *home;            /* the user's folder, where the command was typed */
-    char *input_name;      /* a fixed name for the input, with no folder, or NULL */
+    char *input_name;      /* a fixed path for the input, or NULL */
     struct words writable; /* paths outside its folder that a run may write */
     LIST(struct fixture) fixtures;
     bool crash_exit[256]; /* exit statuses that count as crashes */
     bool windowed;        /* it gets an X server, and a run ends when it goes idle */
     size_t file_limit;    /* the most that a run may write to one file */
+    struct harness_facts harness;
     enum checker_kind checker;
     struct heap_checker *heap; /* with CHECKER_HEAP; not owned */
 
@@ -50,12 +52,18 @@ struct program {
     bool wants_leaks;   /* a sanitizer's options ask for them to be found */
     bool sanitized;     /* built with ASan or MSan */
     bool is_32_bit;     /* true of the process that reads the input */
+    bool is_wrapped;    /* the process or the executable that it starts as is not the reader */
+    bool needs_wrapper; /* set by the start-up check: the reader alone gives other results */
     bool lazy_binding;  /* it does not start with every symbol bound at once */
 };
 
 /* Finds the executable as a shell in `home` would. NULL for `home` means the current folder. */
 bool program_init(struct program *program, const struct words *command, const char *home,
                   struct error *error);
+/* The helper that must be put before its command, or NULL. The caller frees it. */
+char *program_runner(const struct program *program);
+/* Where the input lies in a run's folder, if it has a fixed path. Otherwise NULL. */
+const char *program_input_in_folder(const struct program *program);
 void program_copy(struct program *copy, const struct program *program);
 /* Whether a run that exits so may have crashed. After a panic, only its output can tell. */
 bool program_suspects_exit(const struct program *program, int status);

@@ -106,6 +106,12 @@ static bool meet_launcher(struct sandbox *sandbox, struct error *error)
                     buffer_text(&output));
     }
     sandbox->granted = granted;
+    const char *name = sandbox->setup->program->input_name;
+    if (name && *name == '/' && !(granted & LAUNCHER_HAS_INPUT_PATH))
+        return FAIL(error, "cannot put the input at %s for the program alone.\n%s", name,
+                    granted & LAUNCHER_HAS_NAMESPACES
+                        ? "Make the first folder of that path, and let it be one that you can read."
+                        : "That takes user namespaces. \"symfuzz doctor\" says how to get them.");
     if (!tracee_seize(sandbox->launcher))
         return FAIL(error,
                     "cannot trace the program: %s.\nsymfuzz needs ptrace on its own children. Run "
@@ -122,9 +128,9 @@ static bool meet_launcher(struct sandbox *sandbox, struct error *error)
 
 static bool furnish(struct sandbox *sandbox, struct error *error)
 {
+    fixtures_place(sandbox->setup->program, sandbox->folder.fd);
     if (!input_file_write(&sandbox->input, &(struct input){0}))
         return failed_to("write the input", error);
-    fixtures_place(sandbox->setup->program, sandbox->folder.fd);
     return sandbox_record(sandbox, error);
 }
 
@@ -136,7 +142,7 @@ bool sandbox_open(struct sandbox *sandbox, const struct target_setup *setup, con
                                 .input = {.fd = -1},
                                 .output = -1,
                                 .control = -1};
-    const char *name = setup->program->input_name;
+    const char *name = program_input_in_folder(setup->program);
     if (!program_reads_stdin(setup->program))
         sandbox->input.name = name ? text_copy(name) : text_format("input%s", extension);
     if (!scratch_make(&sandbox->scratch, error) ||

@@ -43,7 +43,8 @@ struct strategy_setup {
     struct counters *counters; /* or NULL */
     const struct budget *budget;
     const struct words *dictionaries;
-    unsigned without; /* see part_named */
+    size_t max_length; /* of a mutant, or 0 */
+    unsigned without;  /* see part_named */
 };
 
 /* One worker's current batch. */
@@ -60,6 +61,7 @@ struct batch {
     size_t count;
     const struct buffer *parent; /* what the mutants are made from, unless that is their seeds */
     double cost;                 /* of a run of that */
+    size_t custom_length;        /* if not 0, the harness is to make the mutants, up to this long */
 };
 
 struct batch_result {

@@ -109,6 +109,16 @@ class Symfuzz:
         self.started.append(process)
         return process
 
+    def fuzz_until_found(self, *arguments: object, file: str = "shortest*") -> Any:
+        """The report, once a bug has that file. How long that takes follows the clock, so a budget
+        would be a matter of luck."""
+        process = self.start("fuzz", "-o", "out", "-j1", "--without", "memcheck", *arguments)
+        wait_until(lambda: process.poll() is not None or any(self.folder.glob(f"out/bugs/*/{file}")),
+                   "a bug is found")
+        process.terminate()
+        assert process.wait() == 1, self.log(process)
+        return self.report()
+
     def log(self, process: subprocess.Popen[bytes]) -> str:
         """All that a started process has printed so far."""
         path = self.folder / f"started-{self.started.index(process)}.log"

@@ -9,8 +9,6 @@ import zlib
 
 import pytest
 
-from support import wait_until
-
 DATA = b"v1: some words that are words, and more words that are words"
 
 
@@ -49,22 +47,12 @@ GATES = {
 }
 
 
-def fuzz_until_found(symfuzz, *arguments):
-    """How long that takes follows the clock, so a budget would be a matter of luck."""
-    process = symfuzz.start("fuzz", "-o", "out", "-j1", "--time", "1h", *arguments)
-    wait_until(lambda: process.poll() is not None or list(symfuzz.folder.glob("out/bugs/*/shortest*")),
-               "a bug is found and minimized")
-    process.terminate()
-    assert process.wait() == 1, symfuzz.log(process)
-    return symfuzz.report()
-
-
 @pytest.mark.parametrize("gate", GATES)
 def test_a_bug_behind_a_gate_is_found(symfuzz, build, gate):
     seed, learned = GATES[gate]
     program = build("gates", "-O1", "-lz")
     symfuzz.write("seed", seed)
-    report = fuzz_until_found(symfuzz, "-i", "seed", "--", program, gate, "@@")
+    report = symfuzz.fuzz_until_found("-i", "seed", "--", program, gate, "@@")
     (defect,) = report["defects"]
     smallest = symfuzz.folder / "out" / defect["input"]
     assert subprocess.run([program, gate, smallest]).returncode == -6

@@ -43,7 +43,10 @@ static void every_edit_keeps_within_bounds_and_most_change_something(void **stat
     struct rng rng = rng_stream(2, 0);
     CLEANUP(dictionary_free) struct dictionary words = {0};
     dictionary_add(&words, "word", 4);
-    struct field some[] = {{0, 8, true}, {30, 4, false}, {1000, 2, true}};
+    struct operand_pairs operands = {(struct operand_pair[]){{{0x6261, 77}, 4}, {{90, 1234}, 8}}, 2,
+                                     2};
+    struct field some[] = {
+        {0, 8, true, 0, 0}, {30, 4, false, 0, 0}, {1000, 2, true, 0, 0}, {5, 2, false, 6, 5}};
     struct fields fields = {some, COUNT_OF(some), COUNT_OF(some)};
     for (enum edit_kind kind = 0; kind <= EDIT_MIXED; kind++) {
         unsigned changed = 0, resized = 0, rounds = 5000;
@@ -54,7 +57,8 @@ static void every_edit_keeps_within_bounds_and_most_change_something(void **stat
             fill(&before, 1 + rng_below(&rng, round % 4 ? LARGEST / 2 : 3), &rng);
             fill(&other, 1 + rng_below(&rng, 2 * (size_t)LARGEST), &rng);
             buffer_assign(&input, before.data, before.size);
-            struct materials materials = {&words, NULL, NULL, &other, &fields, &fields, LARGEST};
+            struct materials materials = {&words,  NULL,    NULL,    &other,
+                                          &fields, &fields, LARGEST, .operands = &operands};
             edit_input(&input, kind, 1 + round % 8, &materials, &rng);
             assert_in_range(input.size, 1, LARGEST);
             resized += input.size != before.size;
@@ -70,7 +74,7 @@ static void a_field_gets_boundary_values_in_its_byte_order(void **state)
 {
     (void)state;
     struct rng rng = rng_stream(3, 0);
-    struct fields fields = {&(struct field){2, 4, true}, 1, 1};
+    struct fields fields = {&(struct field){2, 4, .big_endian = true}, 1, 1};
     struct materials materials = {.numbers = &fields, .largest = 8};
     bool greatest = false, carried = false;
     for (int round = 0; round < 5000; round++) {

@@ -47,7 +47,7 @@ static void cheap_and_rare_members_get_more_runs(void **state)
     size_t runs[COUNT_OF(kinds)] = {0};
     struct rng rng = rng_stream(2, 0);
     for (int turn = 0; turn < 3000; turn++) {
-        struct guided_batch batch = batch_choose(&queue, 64, &rng);
+        struct guided_batch batch = batch_choose(&queue, 64, false, &rng);
         runs[batch.entry->seed] += batch.count;
         batch_learn(&queue, &batch, (double)batch.count * batch.entry->cost, 0, 0);
     }
@@ -71,7 +71,7 @@ static double odds_of_depth(size_t size, unsigned depth, double gain)
     struct rng rng = rng_stream(3, depth);
     double edited = 0, there = 0;
     for (int turn = 0; turn < 10000; turn++) {
-        struct guided_batch batch = batch_choose(&queue, 1, &rng);
+        struct guided_batch batch = batch_choose(&queue, 1, false, &rng);
         bool edits = batch.stage < STAGE_COMPARISONS, rich = edits && batch.depth == depth;
         edited += edits;
         there += rich;
@@ -95,7 +95,7 @@ static void a_rare_crash_earns_time_and_a_common_one_does_not(void **state)
     struct rng rng = rng_stream(4, 0);
     uint64_t turns[STAGES] = {0};
     for (int turn = 0; turn < 20000; turn++) {
-        struct guided_batch batch = batch_choose(&queue, 1, &rng);
+        struct guided_batch batch = batch_choose(&queue, 1, false, &rng);
         uint64_t nth = ++turns[batch.stage];
         double worth = 0;
         if (batch.stage == (enum stage)EDIT_VALUES)

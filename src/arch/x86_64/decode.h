@@ -10,6 +10,6 @@ struct decoded {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-/* A 64-bit instruction's mnemonic, category and raw fields, which is quick. */
-bool decode_head(const uint8_t *code, size_t size, ZydisDecodedInstruction *head);
+/* An instruction's mnemonic, category and raw fields, which is quick. */
+bool decode_head(const uint8_t *code, size_t size, bool is_32_bit, ZydisDecodedInstruction *head);
 bool decode_whole(const uint8_t *code, size_t size, bool is_32_bit, struct decoded *decoded);

@@ -37,7 +37,8 @@ static bool repeats(const ZydisDecodedInstruction *decoded)
 static void note_operands(const ZydisDecodedInstruction *decoded, struct instruction *instruction)
 {
     const ZydisDecodedInstructionRaw *raw = &decoded->raw;
-    if (raw->disp.size == 32 && raw->modrm.mod == 0 && raw->modrm.rm == 5)
+    if (raw->disp.size == 32 && raw->modrm.mod == 0 && raw->modrm.rm == 5 &&
+        decoded->stack_width == 64)
         instruction->slot = instruction->next + (uint64_t)raw->disp.value;
     else if (raw->disp.size >= 32)
         instruction->displacement = (uint64_t)raw->disp.value;
@@ -52,10 +53,11 @@ static void note_operands(const ZydisDecodedInstruction *decoded, struct instruc
         instruction->compared = raw->imm[0].value.u & ~0ULL >> (64 - raw->imm[0].size);
 }
 
-struct instruction instruction_decode(const uint8_t *code, size_t size, uint64_t address)
+struct instruction instruction_decode(const uint8_t *code, size_t size, uint64_t address,
+                                      bool is_32_bit)
 {
     ZydisDecodedInstruction decoded;
-    if (!decode_head(code, size, &decoded))
+    if (!decode_head(code, size, is_32_bit, &decoded))
         return (struct instruction){.kind = INSTRUCTION_UNKNOWN};
     struct instruction instruction = {
         .kind = kind_of(&decoded),

@@ -1,4 +1,4 @@
-/* Where a 64-bit instruction may send control, and the addresses and constants that it holds. */
+/* Where an instruction may send control, and the addresses and constants that it holds. */
 #pragma once
 
 #include <stdbool.h>
@@ -32,4 +32,5 @@ struct instruction {
     bool is_filler;                   /* of a sort that linkers put between functions */
 };
 
-struct instruction instruction_decode(const uint8_t *code, size_t size, uint64_t address);
+struct instruction instruction_decode(const uint8_t *code, size_t size, uint64_t address,
+                                      bool is_32_bit);

@@ -23,6 +23,8 @@
 #define COUNTED_GROWTH ((size_t)256)
 /* While both find equally much, repaired mutants get this many times the time of the others. */
 #define REPAIR_STANDING 4
+/* A harness has its own mutator because others seldom get far. */
+#define CUSTOM_STANDING 8
 /* A new bug counts as this many inputs that reach new code. */
 #define BUG_REWARD 20
 
@@ -41,7 +43,9 @@ static enum stage choose_stage(const struct queue *queue)
     double standings[MOST_CHOICES] = {0};
     for (enum stage stage = 0; stage < STAGES; stage++)
         if (allowed >> stage & 1)
-            standings[stage] = stage >= STAGE_FLIPS ? 2.0 / RUNGS : 1;
+            standings[stage] = stage >= STAGE_FLIPS    ? 2.0 / RUNGS
+                               : stage == STAGE_CUSTOM ? CUSTOM_STANDING
+                                                       : 1;
     return (enum stage)schedule_choose(&queue->stages, standings);
 }
 
@@ -62,35 +66,53 @@ static void choose_repairs(const struct queue *queue, struct guided_batch *batch
     const struct corpus_entry *entry = batch->entry;
     batch->had_choice = entry->repairs && batch->stage != STAGE_COMPARISONS &&
                         batch->stage != (enum stage)EDIT_OPERANDS;
-    bool repairs = !batch->had_choice || schedule_choose(&queue->repairing, standings);
+    batch->had_choice &= batch->stage != STAGE_CUSTOM;
+    bool repairs = batch->had_choice ? schedule_choose(&queue->repairing, standings)
+                                     : batch->stage != STAGE_CUSTOM;
     batch->repairs = repairs ? entry->repairs : NULL;
     batch->parent = repairs || !entry->file.size ? &entry->bytes : &entry->file;
     batch->taint = batch->parent->size == entry->bytes.size ? entry->taint : NULL;
 }
 
+/* What has just come a step further may well take the next step in the same way. So new entries
+ * have first call on half of the batches. */
+static struct guided_batch choose_entry(struct queue *queue, bool is_counted, struct rng *rng)
+{
+    struct corpus *corpus = &queue->corpus;
+    bool prefers_new = rng_below(rng, 2);
+    if (prefers_new && corpus->clued.count && parts_include(queue->without, EDIT_WORDS)) {
+        struct corpus_entry *entry = corpus->clued.items[--corpus->clued.count];
+        return (struct guided_batch){entry, .stage = (enum stage)EDIT_WORDS,
+                                     .clues_left =
+                                         LESSER(entry->clues.count, COUNT_OF(entry->clues.words))};
+    }
+    if (prefers_new && is_counted && corpus->fresh.count &&
+        parts_include(queue->without, EDIT_OPERANDS))
+        return (struct guided_batch){corpus->fresh.items[--corpus->fresh.count],
+                                     .stage = (enum stage)EDIT_OPERANDS};
+    struct guided_batch batch = {.stage = choose_stage(queue)};
+    batch.entry = batch.stage == STAGE_COMPARISONS ? corpus->hinted.items[corpus->hinted.count - 1]
+                                                   : corpus_choose(corpus, rng);
+    if (batch.stage == (enum stage)EDIT_OPERANDS)
+        batch.depth = (unsigned)rng_below(rng, OPERAND_DEPTHS);
+    else if (batch.stage < STAGE_COMPARISONS)
+        batch.depth = choose_depth(queue, batch.entry->bytes.size);
+    return batch;
+}
+
 struct guided_batch batch_choose(struct queue *queue, size_t most, bool is_counted, struct rng *rng)
 {
     struct corpus *corpus = &queue->corpus;
-    /* What has just come a step closer may well take the next step in the same way. */
-    bool is_fresh = is_counted && corpus->fresh.count && rng_below(rng, 2) &&
-                    parts_include(queue->without, EDIT_OPERANDS);
-    struct guided_batch batch = {.stage =
-                                     is_fresh ? (enum stage)EDIT_OPERANDS : choose_stage(queue)};
-    bool hinted = batch.stage == STAGE_COMPARISONS;
-    struct corpus_entry *entry = is_fresh ? corpus->fresh.items[--corpus->fresh.count]
-                                 : hinted ? corpus->hinted.items[corpus->hinted.count - 1]
-                                          : corpus_choose(corpus, rng);
-    batch.entry = entry;
+    struct guided_batch batch = choose_entry(queue, is_counted, rng);
+    struct corpus_entry *entry = batch.entry;
     choose_repairs(queue, &batch);
     size_t size = batch.parent->size;
     size_t growth =
         is_counted ? LESSER(GREATER(size / 2, COUNTED_GROWTH), MOST_GROWTH) : MOST_GROWTH;
     batch.count = (size_t)fmin((double)most, 1 + GUIDED_BATCH_TIME / entry->cost);
-    if (batch.stage == (enum stage)EDIT_OPERANDS)
-        batch.depth = is_fresh ? 0 : (unsigned)rng_below(rng, OPERAND_DEPTHS);
-    else if (batch.stage < STAGE_COMPARISONS)
-        batch.depth = choose_depth(queue, size);
-    if (hinted) {
+    if (batch.clues_left)
+        batch.count = LESSER(most, batch.clues_left);
+    if (batch.stage == STAGE_COMPARISONS) {
         size_t left = entry->taint->hints.list.count - entry->next_hint;
         batch.count = LESSER(batch.count, left);
         batch.next_hint = entry->next_hint;
@@ -104,7 +126,7 @@ struct guided_batch batch_choose(struct queue *queue, size_t most, bool is_count
         .other = &corpus_any(corpus, rng)->bytes,
         .numbers = batch.taint ? &batch.taint->numbers : NULL,
         .used = batch.taint ? &batch.taint->used : NULL,
-        .largest = LESSER(size + growth, MAX_SEED_SIZE),
+        .largest = GREATER(size, LESSER(size + growth, queue->max_length)),
         .operands = parts_include(queue->without, EDIT_OPERANDS) ? &entry->operands : NULL};
     return batch;
 }
@@ -148,6 +170,13 @@ void batch_make(struct guided_batch *batch, struct mutant *mutant, struct conten
             taint_apply(batch->taint, batch->next_hint++ % batch->taint->hints.list.count, bytes);
         if (shift.size != shift.new_size)
             repairs_shift(&contents->repairs, shift);
+    } else if (batch->clues_left) {
+        const struct clues *clues = &batch->entry->clues;
+        const struct word *word = &clues->words[--batch->clues_left];
+        if (clues->place + word->size <= bytes->size)
+            edit_replace(bytes, clues->place, word->size, word->bytes, word->size);
+    } else if (batch->stage == STAGE_CUSTOM) { /* in case the harness makes none */
+        edit_input(bytes, EDIT_MIXED, 1, &batch->materials, rng);
     } else if (batch->stage < STAGE_COMPARISONS) {
         batch->materials.on_shift = follow_shift;
         batch->materials.context = &contents->repairs;

@@ -11,6 +11,7 @@ struct queue {
     struct corpus corpus;
     struct schedule stages, depths, repairing;
     bool has_operands;
+    size_t max_length;
     struct dictionary given, learned;
     unsigned without; /* the parts switched off, as a set of bits */
 };
@@ -26,6 +27,7 @@ struct guided_batch {
     unsigned depth; /* in a stage of edits, each mutant has 2 to this power */
     size_t count;
     size_t next_hint;
+    size_t clues_left; /* to write where the entry changed, one in each mutant */
     struct materials materials;
 };
 

@@ -39,6 +39,8 @@ struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entr
                                 uint64_t dry_runs)
 {
     struct corpus_entry *added = *LIST_APPEND(&corpus->entries) = adopt(corpus, entry);
+    if (added->clues.count)
+        *LIST_APPEND(&corpus->clued) = added;
     if (added->operands.count)
         *LIST_APPEND(&corpus->fresh) = added;
     /* What took long to find is rare, and much new code has much around it. */
@@ -141,6 +143,7 @@ void corpus_free(struct corpus *corpus)
     }
     free(corpus->repairs.items);
     table_free(&corpus->closest);
+    free(corpus->clued.items);
     free(corpus->fresh.items);
     free(corpus->aside.items);
     free(corpus->entries.items);

@@ -33,6 +33,7 @@ struct corpus_entry {
 struct corpus {
     LIST(struct corpus_entry *) entries;
     LIST(struct corpus_entry *) hinted; /* with hints still to try, the latest analysed last */
+    LIST(struct corpus_entry *) clued;  /* whose clues have not been tried where they changed */
     LIST(struct corpus_entry *) fresh;  /* whose operands have not had a batch yet */
     LIST(struct corpus_entry *) aside;  /* that are retired, or there only to be analysed */
     LIST(struct repairs *) repairs;

@@ -18,6 +18,8 @@ static bool open_guided(void **shared, const struct strategy_setup *setup, struc
     struct guided *guided = *shared = memory_zeroed(1, sizeof *guided);
     guided->setup = *setup;
     guided->queue.without = setup->without;
+    guided->queue.max_length =
+        setup->max_length ? LESSER(setup->max_length, MAX_SEED_SIZE) : MAX_SEED_SIZE;
     guided->last_find = clock_now();
     LIST_EACH (path, setup->dictionaries) {
         AUTO_BUFFER text = {0};
@@ -62,6 +64,8 @@ static bool begin(struct batch *batch, struct error *error)
     batch->count = worker->batch.count;
     batch->parent = worker->batch.parent;
     batch->cost = entry->cost;
+    batch->custom_length =
+        worker->batch.stage == STAGE_CUSTOM ? worker->batch.materials.largest : 0;
     log_decision("%zu mutants by stage %s, which is furthest behind its share, of an entry of %zu "
                  "bytes that has energy %.1f and has had %.3f s.",
                  batch->count, stage_name(worker->batch.stage), entry->bytes.size, entry->energy,
@@ -119,6 +123,14 @@ static void learn_word(void *context, const void *bytes, size_t size)
         dictionary_add(learner->dictionary, bytes, size);
 }
 
+static size_t find_difference(const struct buffer *a, const struct buffer *b)
+{
+    size_t at = 0;
+    while (at < a->size && at < b->size && a->data[at] == b->data[at])
+        at++;
+    return at;
+}
+
 static bool keep(void *shared, const struct new_input *input)
 {
     struct guided *guided = shared;
@@ -129,6 +141,8 @@ static bool keep(void *shared, const struct new_input *input)
     const struct buffer *bytes = input->contents ? &input->contents->bytes : &input->bytes;
     if (input->batch && bytes->size == input->batch->parent->size)
         entry.taint = ((const struct guided_worker *)input->batch->own)->batch.taint;
+    if (input->batch)
+        entry.clues.place = 1 + find_difference(bytes, input->batch->parent);
     const struct progress_made *progress = input->progress;
     size_t edges = GREATER(input->block_count, progress->edges);
     entry.is_passing = input->batch && progress->closer.count && !edges && !progress->counts;

@@ -1,0 +1,172 @@
+#!/usr/bin/env python3
+"""Compares fuzzers on harnesses that were built elsewhere, by edges reached and bugs printed.
+
+The same command resumes an interrupted comparison. docs/benchmarking.md gives the method.
+"""
+
+import argparse
+import csv
+import re
+import shlex
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import fuzzers
+import table
+import turns
+from contenders import require
+from defects import version
+from fuzzers import Trial, confined
+from programs import Program
+from results import Key, Store
+from summary import spread
+
+COLUMNS = ("name", "seeds", "plain", "afl", "cmplog", "libfuzzer", "bug")
+JUDGE_TIME = 5  # seconds for one input
+Row = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Score:
+    version: str
+    rate: float  # runs per second
+    edges: int
+    bugs: list[str]
+
+    def __str__(self) -> str:
+        return f"edges {self.edges}, bugs {' '.join(self.bugs) or 0}, runs a second {self.rate:.0f}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a contender hands to the judges, as patterns in the trial's folder."""
+    version: str
+    rate: float
+    corpus: str
+    crashes: str
+
+
+def run_symfuzz(trial: Trial, contender: str, number: int) -> Entry:
+    parts = contender.partition("without:")[2].split(",")
+    rate = fuzzers.symfuzz(trial, "--rng-seed", number,
+                           *(f"--without={part}" for part in parts if part))
+    return Entry(version(trial.symfuzz), rate, "out/corpus/*", "out/bugs/*/original*")
+
+
+def run_afl(trial: Trial, row: Row) -> Entry:
+    elapsed = trial.execute(
+        confined(trial.folder, [fuzzers.afl_tool("afl-fuzz"), "-i", row["seeds"], "-o", "out",
+                                "-V", round(trial.seconds), "-c", row["cmplog"], "--", row["afl"]]),
+        {**fuzzers.AFL_SETTINGS, "AFL_IGNORE_TIMEOUTS": "1", "AFL_IGNORE_SEED_PROBLEMS": "1",
+         "AFL_IGNORE_PROBLEMS": "1"})
+    statistics = fuzzers.afl_statistics(trial)
+    return Entry("AFL" + statistics["afl_version"], int(statistics["execs_done"]) / elapsed,
+                 "out/default/queue/id:*", "out/default/crashes/id:*")
+
+
+def run_libfuzzer(trial: Trial, row: Row) -> Entry:
+    """It stops at the first crash, so it is started again on its corpus until the time is up."""
+    (trial.folder / "corpus").mkdir()
+    runs, elapsed = 0, 0.0
+    while elapsed < trial.seconds - 0.5:
+        elapsed += trial.execute(confined(trial.folder, [
+            row["libfuzzer"], f"-max_total_time={max(1, round(trial.seconds - elapsed))}",
+            "-print_final_stats=1", "-timeout=1", "corpus", row["seeds"]]))
+        runs += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", trial.log())))
+    return Entry("libFuzzer", runs / elapsed, "corpus/*", "crash-*")
+
+
+def count_edges(trial: Trial, row: Row, corpus: str) -> int:
+    shutil.copytree(row["seeds"], trial.folder / "judged")
+    for number, path in enumerate(trial.folder.glob(corpus)):
+        shutil.copy(path, trial.folder / "judged" / f"found-{number}")
+    trial.execute(confined(trial.folder, [fuzzers.afl_tool("afl-showmap"), "-C", "-e", "-t", 1000,
+                                          "-i", "judged", "-o", "edges", "--", row["afl"]]),
+                  {"AFL_IGNORE_PROBLEMS": "1"})
+    if not (trial.folder / "edges").exists():
+        raise trial.failure("afl-showmap")
+    return len((trial.folder / "edges").read_text().split())
+
+
+def list_bugs(trial: Trial, row: Row, crashes: str) -> list[str]:
+    (trial.folder / "script").write_text("".join(
+        f"timeout {JUDGE_TIME} {shlex.join([row['plain'], str(path)])}\n"
+        for path in trial.folder.glob(crashes)))
+    trial.execute(confined(trial.folder, ["sh", "script"]))
+    return sorted(set(re.findall(row["bug"], trial.log())))
+
+
+def run_trial(row: Row, key: Key, folder: Path, core: int, seconds: int) -> Score:
+    _, contender, number = key
+    command = (row["libfuzzer"],) if contender.startswith("harness") else (row["plain"], "@@")
+    trial = Trial(Program(row["name"], "", Path(row["seeds"]), command, {}), folder, seconds,
+                  (core,))
+    start = time.monotonic()
+    entry = (run_afl(trial, row) if contender == "afl"
+             else run_libfuzzer(trial, row) if contender == "libfuzzer"
+             else run_symfuzz(trial, contender, number))
+    turns.check_length(trial, contender, time.monotonic() - start)
+    shutil.copy(folder / "log", folder / "fuzzer.log")
+    return Score(entry.version, round(entry.rate, 1), count_edges(trial, row, entry.corpus),
+                 list_bugs(trial, row, entry.crashes))
+
+
+def print_tables(scores: Mapping[str, Mapping[str, Sequence[Score]]]) -> None:
+    contenders = list(next(iter(scores.values())))
+    for title in ("Edges", "Bugs", "Runs a second"):
+        print(f"{title}: median (least–most).\n")
+        table.header("program", *contenders)
+        sums = dict.fromkeys(contenders, 0.0)
+        for program, row in scores.items():
+            counts = {name: [trial.edges if title == "Edges" else len(trial.bugs) if title == "Bugs"
+                             else round(trial.rate) for trial in row[name]] for name in contenders}
+            table.row(program, *map(spread, counts.values()))
+            sums = {name: sums[name] + median(counts[name]) for name in contenders}
+        table.row("sum of medians", *sums.values())
+        print()
+    for name in contenders:
+        versions = {trial.version for row in scores.values() for trial in row[name]}
+        print(f"- {name}: {', '.join(sorted(versions))}")
+
+
+def contender_name(word: str) -> str:
+    if not re.fullmatch(r"default|afl|libfuzzer|harness|without:[\w,-]+", word):
+        raise argparse.ArgumentTypeError(
+            "choose from default, without:PART,..., harness, afl and libfuzzer")
+    return word
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    turns.add_options(parser, trials=3)
+    parser.add_argument("--table", type=Path, help="with the columns " + " ".join(COLUMNS))
+    parser.add_argument("--contenders", nargs="+", type=contender_name, default=["default", "afl"])
+    parser.add_argument("--seconds", type=turns.positive, default=600, help="for each trial")
+    options = parser.parse_args(arguments)
+    store = Store(options.output, f"{options.seconds} seconds", Score)
+    rows: dict[str, Row] = {}
+    if options.table:
+        reader = csv.DictReader(options.table.read_text().splitlines(), delimiter="\t")
+        if missing := [name for name in COLUMNS if name not in (reader.fieldnames or ())]:
+            parser.error(f"{options.table} lacks the columns {' '.join(missing)}")
+        rows = {row["name"]: row for row in reader}
+    names = options.programs or list(rows) or sorted({key[0] for key in store.trials})
+    keys = turns.schedule(names, options.contenders, options.trials)
+    remaining = [key for key in keys if key not in store.trials]
+    if not keys or not {key[0] for key in remaining} <= set(rows):
+        parser.error("trials are still to be run. Name a --table that has their programs.")
+    if remaining:
+        require("bwrap")
+        turns.run(remaining, lambda key, folder, core: run_trial(
+            rows[key[0]], key, folder, core, options.seconds), store, options)
+    print_tables({program: {name: [store.trials[program, name, number + 1]
+                                   for number in range(options.trials)]
+                            for name in options.contenders} for program in names})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,60 @@
+#include "binary/harness.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "binary/symbols.h"
+#include "harness/protocol.h"
+
+static bool is_executable(const struct elf_file *file, bool *has_interpreter)
+{
+    GElf_Ehdr header;
+    GElf_Phdr segment;
+    *has_interpreter = false;
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+        *has_interpreter |= segment.p_type == PT_INTERP;
+    return *has_interpreter || !gelf_getehdr(file->elf, &header) || header.e_type != ET_DYN;
+}
+
+struct harness_facts harness_inspect(const char *path)
+{
+    static const char *const names[HARNESS_NAMED_ADDRESSES] = {
+        "main", HARNESS_ENTRY, HARNESS_INITIALIZE, HARNESS_MUTATOR, "LLVMFuzzerMutate"};
+    CLEANUP(elf_file_close) struct elf_file file = elf_file_map(path);
+    uint64_t named[HARNESS_NAMED_ADDRESSES] = {0};
+    bool has_libfuzzer = false, has_driver = false, has_interpreter;
+    AUTO_WORDS callbacks = {0};
+    struct symbol symbol;
+    for (struct symbol_walk walk = {&file, .with_unexported = true};
+         symbols_next(&walk, &symbol);) {
+        if (symbol.kind != SYMBOL_FUNCTION)
+            continue;
+        for (size_t i = 0; i < HARNESS_NAMED_ADDRESSES; i++)
+            named[i] = strcmp(symbol.name, names[i]) ? named[i] : symbol.address;
+        has_libfuzzer |= text_starts_with(symbol.name, "_ZN6fuzzer12FuzzerDriver");
+        has_driver |= !strcmp(symbol.name, HARNESS_DRIVER);
+        if (!text_starts_with(symbol.name, "__sanitizer_cov_trace_") || callbacks.count == 32)
+            continue;
+        AUTO_FREE char *address = text_format("%" PRIx32, (uint32_t)symbol.address);
+        if (!words_contain(&callbacks, address))
+            words_add(&callbacks, address);
+    }
+    struct harness_facts facts = {.has_mutator = named[ADDRESS_MUTATOR]};
+    if (!named[ADDRESS_ENTRY] || gelf_getclass(file.elf) != ELFCLASS64)
+        return facts;
+    if (!is_executable(&file, &has_interpreter) && !named[ADDRESS_MAIN])
+        facts.kind = HARNESS_LIBRARY;
+    else if (has_driver)
+        facts.kind = HARNESS_LINKED;
+    else if (has_libfuzzer && has_interpreter && named[ADDRESS_MAIN])
+        facts.kind = HARNESS_LIBFUZZER;
+    AUTO_BUFFER text = {0};
+    for (size_t i = 0; i < HARNESS_NAMED_ADDRESSES; i++)
+        buffer_printf(&text, "%" PRIx64 " ", named[i]);
+    LIST_EACH (address, &callbacks)
+        buffer_printf(&text, "%s ", *address);
+    snprintf(facts.addresses, sizeof facts.addresses, "%s", buffer_text(&text));
+    return facts;
+}

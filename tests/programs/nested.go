@@ -1,0 +1,30 @@
+// One panic behind four nested byte checks.
+package main
+
+import "os"
+
+var depth int
+
+//go:noinline
+func parse(data []byte) {
+	if len(data) >= 4 && data[0] == 'B' {
+		depth++
+		if data[1] == 'u' {
+			depth++
+			if data[2] == 'G' {
+				depth++
+				if data[3] == '!' {
+					panic("found")
+				}
+			}
+		}
+	}
+}
+
+func main() {
+	data, err := os.ReadFile(os.Args[1])
+	if err != nil {
+		os.Exit(1)
+	}
+	parse(data)
+}
