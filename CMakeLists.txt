@@ -10,10 +10,14 @@ set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(SYMFUZZ_CHECKED "Warnings are errors; build the unit tests, under ASan and UBSan" OFF)
+option(SYMFUZZ_BENCH "Build the benchmarks' programs" ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wundef -Wvla $<$<BOOL:${SYMFUZZ_CHECKED}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
+if(SYMFUZZ_CHECKED) # as distributions build, which turns on more warnings
+  string(APPEND CMAKE_C_FLAGS_RELWITHDEBINFO " -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2")
+endif()
 add_compile_definitions(SYMFUZZ_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 
@@ -23,8 +27,8 @@ set(HELPER_OUTPUT ${CMAKE_BINARY_DIR}/${HELPER_DIR})
 set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all
     CACHE STRING "Flags for the libraries that the tests link")
 # These compile in half the time of -O2 -g, remove fewer accesses, and still give source lines.
-set(sanitized_flags ${SANITIZERS} -Og -g1)
-set(thread_sanitized_flags -fsanitize=thread -Og -g1)
+set(sanitized_flags ${SANITIZERS} -Og -g1 -U_FORTIFY_SOURCE)
+set(thread_sanitized_flags -fsanitize=thread -Og -g1 -U_FORTIFY_SOURCE)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
@@ -48,7 +52,10 @@ function(symfuzz_library name)
 endfunction()
 
 file(GLOB parts CONFIGURE_DEPENDS src/*/CMakeLists.txt src/*/*/CMakeLists.txt
-     examples/CMakeLists.txt bench/CMakeLists.txt)
+     examples/CMakeLists.txt)
+if(SYMFUZZ_BENCH)
+  list(APPEND parts ${CMAKE_SOURCE_DIR}/bench/CMakeLists.txt)
+endif()
 foreach(part ${parts})
   get_filename_component(folder ${part} DIRECTORY)
   add_subdirectory(${folder})

@@ -4,13 +4,16 @@
 #   make check   runs the linters and all tests
 #   make install puts it under PREFIX, and DESTDIR if that is set
 #   make deb     leaves a Debian package in build/
+#   make archive leaves an archive for any x86-64 Linux in build-archive/; it needs micromamba
 PREFIX ?= /usr/local
 BUILD ?= build
 CHECKED ?= build-checked
+ARCHIVE ?= build-archive
+TOOLCHAIN ?= build-toolchain
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo install deb checked lint test check clean
+.PHONY: all demo install deb archive checked lint test check clean
 
 all:
 	@scripts/install-packages build
@@ -26,6 +29,10 @@ install: all
 deb: all
 	@scripts/install-packages package
 	cd $(BUILD) && cpack
+
+archive:
+	scripts/toolchain $(TOOLCHAIN)
+	scripts/make-archive $(TOOLCHAIN) $(ARCHIVE)
 
 checked:
 	@scripts/install-packages build package check
@@ -43,4 +50,4 @@ test: checked
 check: lint test
 
 clean:
-	rm -rf $(BUILD) $(CHECKED)
+	rm -rf $(BUILD) $(CHECKED) $(ARCHIVE) $(TOOLCHAIN)

@@ -1,5 +1,4 @@
 /* The loop: put the process back, give it the next input, and let it run. */
-#include <linux/prctl.h>
 #include <sys/time.h>
 
 #include "agent/calls.h"
@@ -38,7 +37,7 @@ void agent_take_snapshot(void)
     names_save();
     mappings_save();
     /* From here on, a system call made outside the agent stops the process instead. */
-    INSIST(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, AGENT_CODE,
+    INSIST(SYS_prctl, KERNEL_SET_USER_DISPATCH, true, AGENT_CODE,
            (uint64_t)agent_code_end - AGENT_CODE);
     agent_stop(AGENT_IDLE, 0);
 }

@@ -80,6 +80,8 @@ static long check_new_name(struct place *place)
 
 static long open_real(const struct place *place, int flags, unsigned mode)
 {
+    if (flags & O_TRUNC && (flags & O_ACCMODE) != O_WRONLY && (flags & O_ACCMODE) != O_RDWR)
+        agent_unsupported(); /* only the tracer can tell whether it may */
     bool only_reads = !(flags & ~(O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW | O_DIRECTORY));
     struct memory *memory =
         only_reads ? recall_find(place, (uint64_t)flags << 16 | SYS_open) : NULL;

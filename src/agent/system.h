@@ -3,9 +3,9 @@
 
 #include <errno.h>
 #include <stddef.h>
-#include <sys/syscall.h>
 
 #include "agent/protocol.h"
+#include "base/kernel.h"
 
 #define REQUEST ((const struct agent_request *)AGENT_REQUEST)
 #define SETUP (&REQUEST->setup)

@@ -15,25 +15,6 @@ enum {
     KEPT_OUTPUT = 4096
 };
 
-/* Debian's `valgrind` is a script that changes the program's environment, then runs the first. */
-static bool add_launcher(struct words *wrapper, struct error *error)
-{
-    static const char *const names[] = {"valgrind.bin", "valgrind"};
-    const char *path = getenv("PATH");
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        AUTO_FREE char *folders = text_format("%s:/usr/bin", path ? path : "");
-        for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
-            AUTO_FREE char *file = text_format("%s/%s", folder, names[i]);
-            if (*folder == '/' && access(file, X_OK) == 0) {
-                words_add(wrapper, file);
-                return true;
-            }
-        }
-    }
-    return FAIL(error, "the analysis needs Valgrind, which is not installed.\n"
-                       "Install the package valgrind.");
-}
-
 static bool prepare(struct trace *trace, const struct trace_options *options, struct error *error)
 {
     static const char *const fixed[] = {
@@ -41,9 +22,13 @@ static bool prepare(struct trace *trace, const struct trace_options *options, st
         "--trace-children=yes",    "--fair-sched=yes", "--input=@@",
     };
     AUTO_FREE char *tool = file_helper(TRACER_NAME "-amd64-linux", error);
-    if (!tool || !add_launcher(&trace->wrapper, error))
-        return false;
+    AUTO_FREE char *launcher = tool ? file_helper("valgrind", error) : NULL;
+    if (!launcher)
+        return FAIL(error, "this symfuzz has no tracer: it was built without Valgrind, or its "
+                           "helper files are missing.\n"
+                           "Install Valgrind with its headers, and build symfuzz again.");
     struct words *wrapper = &trace->wrapper;
+    words_add(wrapper, launcher);
     words_add(wrapper, "--tool=" TRACER_NAME);
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         words_add(wrapper, fixed[i]);

@@ -1,2 +1,2 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
-symfuzz_library(base LINKS PkgConfig::XXHASH Threads::Threads m)
+symfuzz_library(base LINKS PkgConfig::XXHASH Threads::Threads m rt)

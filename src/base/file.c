@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -127,7 +128,7 @@ bool file_list(int folder, const char *path, struct words *names)
         return false;
     _Alignas(struct dirent64) char block[8192];
     ssize_t size;
-    while ((size = getdents64(fd, block, sizeof block)) > 0) {
+    while ((size = syscall(SYS_getdents64, fd, block, sizeof block)) > 0) {
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(block + at);
             if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
@@ -147,7 +148,8 @@ static bool remove_below(int top, int folder, const char *name, unsigned depth)
         return true;
     if (errno != EISDIR)
         return false;
-    fchmodat(folder, name, 0700, 0);
+    if (fchmodat(folder, name, 0700, 0) && errno != EPERM) /* another user's may be open to us */
+        return false;
     AUTO_CLOSE int inside = openat(folder, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (inside < 0 || fstat(inside, &status))
@@ -210,4 +212,25 @@ char *file_helper(const char *name, struct error *error)
                  "Build or install symfuzz again, and move the program only with its folder.",
                  name);
     return NULL;
+}
+
+char *file_simplify(const char *path)
+{
+    AUTO_FREE char *copy = text_copy(path);
+    struct buffer plain = {0};
+    size_t depth = 0;
+    for (char *rest = copy, *part; (part = strsep(&rest, "/"));) {
+        bool climbs = !strcmp(part, "..");
+        if (climbs && depth) {
+            buffer_resize(&plain,
+                          (size_t)(strrchr(buffer_text(&plain), '/') - buffer_text(&plain)));
+            depth--;
+        } else if (*part && strcmp(part, ".") != 0 && !(climbs && *path == '/')) {
+            buffer_printf(&plain, "/%s", part);
+            depth += !climbs;
+        }
+    }
+    char *simple = text_copy(buffer_text(&plain) + (plain.size && *path != '/'));
+    buffer_free(&plain);
+    return simple;
 }

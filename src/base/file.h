@@ -37,3 +37,5 @@ char *file_absolute(const char *path);
 /* The running program, and one of the helper files installed with it. The caller frees them. */
 char *file_own_program(void);
 char *file_helper(const char *name, struct error *error);
+/* Takes "." and ".." out of a path, by its text alone. The caller frees it. */
+char *file_simplify(const char *path);

@@ -46,6 +46,11 @@ static void add_denials(struct error *error, const struct survey *survey)
     }
     if (survey->wanted_network)
         error_add_line(error, "It was not allowed to use the network, which no run ever is.");
+    if (survey->crossed_folders)
+        error_add_line(
+            error,
+            "It could not rename or link a file into another folder, which Landlock "
+            "forbids before Linux 5.19. Use a newer kernel, or have it write in one folder.");
     if (*survey->refused_call)
         error_add_line(error,
                        "It was not permitted to call %s. Look for an option that leaves that out.",
@@ -169,7 +174,7 @@ bool dry_run_seed(struct runner *runner, const struct input *seed, const char *n
 bool dry_run_check_denials(const struct program *program, const struct survey *survey, bool failed,
                            struct error *error)
 {
-    if (!survey->denied.count && !survey->wanted_network) {
+    if (!survey->denied.count && !survey->wanted_network && !survey->crossed_folders) {
         if (failed && *survey->refused_call)
             log_warning("%s fails on the seed, and was not permitted to call %s.\nIf it works "
                         "outside symfuzz, look for an option that leaves that call out.",

@@ -19,21 +19,22 @@ static bool is_script(const char *path)
     return fd >= 0 && read(fd, start, sizeof start) == sizeof start && !memcmp(start, "#!", 2);
 }
 
-static void build_command(struct words *gdb, const struct program *program, const char *input)
+static void build_command(struct words *gdb, const struct program *program, const char *folder,
+                          const char *input)
 {
     /* gdb hands this line to a shell. It cannot load a script, so env starts that. */
     AUTO_FREE char *runner = program_runner(program);
     bool script = runner || is_script(program->path);
-    AUTO_BUFFER run = {0};
-    buffer_printf(&run, "run");
+    AUTO_BUFFER line = {0};
+    buffer_printf(&line, "run");
     for (size_t i = !script; i < program->command.count; i++) {
         AUTO_FREE char *word =
             text_replace(i ? program->command.items[i] : program->path, "@@", input);
-        buffer_printf(&run, " ");
-        text_quote(&run, word);
+        buffer_printf(&line, " ");
+        text_quote(&line, word);
     }
-    buffer_printf(&run, " < ");
-    text_quote(&run, program_reads_stdin(program) ? input : "/dev/null");
+    buffer_printf(&line, " < ");
+    text_quote(&line, program_reads_stdin(program) ? input : "/dev/null");
 
     static const char *const commands[] = {
         "set debuginfod enabled off",
@@ -45,21 +46,18 @@ static void build_command(struct words *gdb, const struct program *program, cons
         "set environment UBSAN_OPTIONS=abort_on_error=1:halt_on_error=1"};
     words_add(gdb, "gdb");
     words_add(gdb, "-q");
+    words_add_format(gdb, "--cd=%s", folder);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         words_add_format(gdb, "--eval-command=%s", commands[i]);
-    words_add_format(gdb, "--eval-command=%s", buffer_text(&run));
+    words_add_format(gdb, "--eval-command=%s", buffer_text(&line));
     words_add(gdb, "--eval-command=backtrace 10");
     words_add(gdb, runner ? runner : script ? "/usr/bin/env" : program->path);
 }
 
-static bool run_in(const char *folder, const struct words *command, struct error *error)
+static bool run(const struct words *command, struct error *error)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, folder);
     pid_t child;
-    int cause = posix_spawnp(&child, command->items[0], &actions, NULL, command->items, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    int cause = posix_spawnp(&child, command->items[0], NULL, NULL, command->items, environ);
     if (cause)
         return FAIL(error, "cannot start gdb: %s.\nInstall it, as with \"apt install gdb\".",
                     strerror(cause));
@@ -83,8 +81,7 @@ bool debugger_run(const struct program *program, const struct input *input, stru
                                ? text_format("%s/%s", folder, program->input_name)
                                : text_format("%s/input%s", folder, input->extension);
     AUTO_WORDS command = {0};
-    build_command(&command, program, path);
+    build_command(&command, program, folder, path);
     fixtures_place(program, scratch.lock);
-    return file_save(path, input->data, input->size, false, error) &&
-           run_in(folder, &command, error);
+    return file_save(path, input->data, input->size, false, error) && run(&command, error);
 }

@@ -94,9 +94,9 @@ static void watch(struct workers *workers, size_t running, double deadline)
         struct progress progress = stats_progress(&campaign->results.stats);
         progress.defects = campaign->results.crashes.defects;
         listener->progress(listener->context, &progress);
-        struct timespec wake =
-            clock_timespec(fmin(now + WATCH_STEP, budget->closing ? INFINITY : deadline));
-        running -= !sem_clockwait(&workers->ended, CLOCK_MONOTONIC, &wake);
+        double pause = fmin(now + WATCH_STEP, budget->closing ? INFINITY : deadline) - clock_now();
+        struct timespec wake = clock_timespec(clock_read(CLOCK_REALTIME) + fmax(pause, 0));
+        running -= !sem_timedwait(&workers->ended, &wake);
     }
     listener->progress(listener->context, NULL);
 }

@@ -2,6 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(symfuzz ${sources})
 set(uses batch report cluster campaign store base)
 target_link_libraries(symfuzz ${uses})
+add_dependencies(symfuzz specimen)
 set_target_properties(symfuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 
 # For the command-line tests. From a folder of its own, each finds the same helper files.

@@ -23,7 +23,8 @@ enum {
     CHECK = 1 << 9,
     KNOWN = 1 << 10,
     COVERAGE = 1 << 11,
-    BATCH = 1 << 12
+    BATCH = 1 << 12,
+    DOCTOR = 1 << 13
 };
 
 struct arguments {
@@ -49,4 +50,4 @@ struct command {
 
 extern const struct command command_fuzz, command_analyze, command_mutate, command_triage,
     command_replay, command_report, command_merge, command_sweep, command_bit_counts, command_check,
-    command_known, command_coverage, command_batch;
+    command_known, command_coverage, command_batch, command_doctor;

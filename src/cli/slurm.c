@@ -38,7 +38,7 @@ static bool run_jobs(const struct slurm_request *request, const struct arguments
             words_add(&options, *option);
     struct slurm_request whole = *request;
     whole.options = &options;
-    struct slurm_jobs jobs;
+    struct slurm_jobs jobs = {0};
     if (!check_options(arguments, error) || !slurm_submit(&whole, &jobs, error))
         return false;
 

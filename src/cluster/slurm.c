@@ -54,16 +54,22 @@ static bool check_idle(const char *folder, struct error *error)
     AUTO_BUFFER content = {0};
     AUTO_WORDS earlier = {0};
     AUTO_WORDS queue = {0};
-    if (!file_read(path, "the list of jobs", MEGABYTE, &content, error) ||
-        !slurm_client_queue(&queue, error))
+    if (!file_read(path, "the list of jobs", MEGABYTE, &content, error))
         return false;
+    /* Its lines are the two jobs, and then their cluster. */
     text_split_lines(&earlier, buffer_text(&content), content.size);
-    LIST_EACH (job, &earlier)
-        if (**job && words_contain(&queue, *job))
-            return FAIL(error,
-                        "Slurm job %s is still working on %s.\n"
-                        "Wait for it, or end it with: scancel %s",
-                        *job, folder, *job);
+    const char *cluster = earlier.count > 2 ? earlier.items[2] : "";
+    if (!slurm_client_queue(cluster, &queue, error))
+        return false;
+    for (size_t i = 0; i < LESSER(earlier.count, 2); i++) {
+        uint64_t job;
+        if (!text_to_number(earlier.items[i], &job) || !is_queued(&queue, job))
+            continue;
+        AUTO_FREE char *cancel = slurm_client_cancel_line(cluster, job);
+        return FAIL(
+            error, "Slurm job %" PRIu64 " is still working on %s.\nWait for it, or end it with: %s",
+            job, folder, cancel);
+    }
     return true;
 }
 
@@ -103,7 +109,8 @@ struct submission {
 };
 
 static bool submit(const struct slurm_request *request, const char *folder,
-                   const struct submission *job, uint64_t *number, struct error *error)
+                   const struct submission *job, uint64_t *number, char *cluster,
+                   struct error *error)
 {
     AUTO_FREE char *script_name = text_format("%s.sh", job->name);
     AUTO_FREE char *pattern = text_replace(folder, "%", "%%");
@@ -114,9 +121,11 @@ static bool submit(const struct slurm_request *request, const char *folder,
     words_add(&arguments, "--requeue");
     words_add_all(&arguments, request->sbatch);
     words_add(&arguments, job->option);
+    if (*cluster) /* the user may have named several */
+        words_add_format(&arguments, "--clusters=%s", cluster);
     words_add_format(&arguments, "%s/%s", folder, script_name);
     return save(folder, script_name, job->script, error) &&
-           slurm_client_submit(&arguments, number, error);
+           slurm_client_submit(&arguments, number, cluster, error);
 }
 
 static bool submit_merge(const struct slurm_request *request, const char *folder,
@@ -125,9 +134,10 @@ static bool submit_merge(const struct slurm_request *request, const char *folder
     AUTO_FREE char *script = slurm_merge_script(request);
     AUTO_FREE char *after = text_format("--dependency=afterany:%" PRIu64, jobs->array);
     if (!submit(request, folder, &(struct submission){"merge", "merge", script, after},
-                &jobs->merge, error))
+                &jobs->merge, jobs->cluster, error))
         return false;
-    AUTO_FREE char *numbers = text_format("%" PRIu64 "\n%" PRIu64 "\n", jobs->array, jobs->merge);
+    AUTO_FREE char *numbers =
+        text_format("%" PRIu64 "\n%" PRIu64 "\n%s\n", jobs->array, jobs->merge, jobs->cluster);
     return save(folder, JOBS_NAME, numbers, error);
 }
 
@@ -150,14 +160,14 @@ bool slurm_submit(const struct slurm_request *request, struct slurm_jobs *jobs, 
     AUTO_FREE char *array = text_format("--array=1-%" PRIu64, request->shards);
     if ((!request->table && !check_campaign(request->campaign, error)) || !prepare(folder, error) ||
         !submit(request, folder, &(struct submission){"shard", "%a", script, array}, &jobs->array,
-                error))
+                jobs->cluster, error))
         return false;
     if (submit_merge(request, folder, jobs, error))
         return true;
     struct error ignored;
-    if (!slurm_client_cancel(jobs->array, &ignored))
-        error_add_line(error, "The shards are still queued. End them with: scancel %" PRIu64,
-                       jobs->array);
+    AUTO_FREE char *cancel = slurm_client_cancel_line(jobs->cluster, jobs->array);
+    if (!slurm_client_cancel(jobs->cluster, jobs->array, &ignored))
+        error_add_line(error, "The shards are still queued. End them with: %s", cancel);
     return false;
 }
 
@@ -244,8 +254,9 @@ static void rest(double seconds, const atomic_bool *stop)
         clock_sleep(0.1);
 }
 
-static bool wait_for_job(const struct slurm_request *request, const char *folder, uint64_t job,
-                         const atomic_bool *stop, struct error *error)
+static bool wait_for_job(const struct slurm_request *request, const char *folder,
+                         const struct slurm_jobs *jobs, const atomic_bool *stop,
+                         struct error *error)
 {
     AUTO_FREE char *shown = NULL;
     double start = clock_now();
@@ -254,9 +265,9 @@ static bool wait_for_job(const struct slurm_request *request, const char *folder
         if (*stop)
             return FAIL(error, "stopped waiting.");
         AUTO_WORDS queue = {0};
-        unanswered = slurm_client_queue(&queue, error) ? 0 : unanswered + 1;
+        unanswered = slurm_client_queue(jobs->cluster, &queue, error) ? 0 : unanswered + 1;
         show_progress(request, folder, &shown);
-        if (!unanswered && !is_queued(&queue, job))
+        if (!unanswered && !is_queued(&queue, jobs->merge))
             return true;
     }
     return false;
@@ -266,12 +277,11 @@ bool slurm_wait(const struct slurm_request *request, const struct slurm_jobs *jo
                 const atomic_bool *stop, struct error *error)
 {
     AUTO_FREE char *folder = slurm_folder(request->campaign->folder);
-    bool ended = wait_for_job(request, folder, jobs->merge, stop, error);
+    bool ended = wait_for_job(request, folder, jobs, stop, error);
     notice_status(NULL);
     if (!ended) {
-        error_add_line(error,
-                       "The jobs go on. To end them and merge what they have: scancel %" PRIu64,
-                       jobs->array);
+        AUTO_FREE char *cancel = slurm_client_cancel_line(jobs->cluster, jobs->array);
+        error_add_line(error, "The jobs go on. To end them and merge what they have: %s", cancel);
         return false;
     }
     if (is_done(folder, "merge"))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "campaign/campaign.h"
+#include "cluster/slurm_client.h"
 
 struct slurm_request {
     const struct campaign_options *campaign;
@@ -14,6 +15,7 @@ struct slurm_request {
 
 struct slurm_jobs {
     uint64_t array, merge;
+    char cluster[SLURM_CLUSTER_SIZE];
 };
 
 /* The folder, beside the campaign's own, that holds the shards and their logs. The caller frees

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -31,8 +32,13 @@ static int run_to_end(char *const *argv, int output, int complaints, int *status
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    /* These would filter which jobs are listed or ended. */
+    AUTO_WORDS environment = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!text_starts_with(*variable, "SQUEUE_") && !text_starts_with(*variable, "SCANCEL_"))
+            words_add(&environment, *variable);
     pid_t child;
-    int failure = posix_spawnp(&child, argv[0], &actions, NULL, argv, environ);
+    int failure = posix_spawnp(&child, argv[0], &actions, NULL, argv, environment.items);
     posix_spawn_file_actions_destroy(&actions);
     while (!failure && waitpid(child, status, 0) < 0)
         failure = errno == EINTR ? 0 : errno;
@@ -64,7 +70,8 @@ static bool run(char *const *argv, struct buffer *output, struct error *error)
     return true;
 }
 
-bool slurm_client_submit(const struct words *arguments, uint64_t *job, struct error *error)
+bool slurm_client_submit(const struct words *arguments, uint64_t *job,
+                         char cluster[SLURM_CLUSTER_SIZE], struct error *error)
 {
     AUTO_WORDS command = {0};
     words_add(&command, "sbatch");
@@ -73,23 +80,51 @@ bool slurm_client_submit(const struct words *arguments, uint64_t *job, struct er
     AUTO_BUFFER output = {0};
     if (!run(command.items, &output, error))
         return false;
-    *job = strtoull(buffer_text(&output), NULL, 10);
+    char *rest;
+    *job = strtoull(buffer_text(&output), &rest, 10);
+    snprintf(cluster, SLURM_CLUSTER_SIZE, "%.*s",
+             *rest == ';' ? (int)strcspn(rest + 1, " \r\n") : 0, rest + !!*rest);
     return *job || FAIL(error, "sbatch gave no job number.\nCheck any --sbatch options.");
 }
 
-bool slurm_client_queue(struct words *jobs, struct error *error)
+static void start_command(struct words *command, const char *name, const char *cluster)
 {
-    char *const command[] = {"squeue", "--me", "--all", "--noheader", "--format=%F", NULL};
+    words_add(command, name);
+    if (*cluster)
+        words_add_format(command, "--clusters=%s", cluster);
+}
+
+bool slurm_client_queue(const char *cluster, struct words *jobs, struct error *error)
+{
+    static const char *const options[] = {"--me", "--all", "--noheader", "--format=%F"};
+    AUTO_WORDS command = {0};
+    start_command(&command, "squeue", cluster);
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        words_add(&command, options[i]);
     AUTO_BUFFER output = {0};
-    if (!run(command, &output, error))
+    if (!run(command.items, &output, error))
         return false;
     text_split_lines(jobs, buffer_text(&output), output.size);
     return true;
 }
 
-bool slurm_client_cancel(uint64_t job, struct error *error)
+static void make_cancel(struct words *command, const char *cluster, uint64_t job)
 {
-    AUTO_FREE char *number = text_format("%" PRIu64, job);
+    start_command(command, "scancel", cluster);
+    words_add_format(command, "%" PRIu64, job);
+}
+
+bool slurm_client_cancel(const char *cluster, uint64_t job, struct error *error)
+{
+    AUTO_WORDS command = {0};
     AUTO_BUFFER output = {0};
-    return run((char *const[]){"scancel", number, NULL}, &output, error);
+    make_cancel(&command, cluster, job);
+    return run(command.items, &output, error);
+}
+
+char *slurm_client_cancel_line(const char *cluster, uint64_t job)
+{
+    AUTO_WORDS command = {0};
+    make_cancel(&command, cluster, job);
+    return text_command_line(&command);
 }

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/kernel.h"
 #include "exec/agent_setup.h"
 #include "process/tracee.h"
 
@@ -77,12 +78,11 @@ static bool share_memory(const struct loader *loader)
 static void unregister_rseq(const struct loader *loader)
 {
     const uint64_t unregister = 1;
-    struct __ptrace_rseq_configuration rseq;
-    if (ptrace(PTRACE_GET_RSEQ_CONFIGURATION, loader->agent->pid, sizeof rseq, &rseq) > 0 &&
-        rseq.rseq_abi_pointer)
+    struct kernel_rseq rseq;
+    if (syscall(SYS_ptrace, KERNEL_GET_RSEQ, loader->agent->pid, sizeof rseq, &rseq) > 0 &&
+        rseq.address)
         remote(loader, (struct remote_call){SYS_rseq,
-                                            {rseq.rseq_abi_pointer, rseq.rseq_abi_size, unregister,
-                                             rseq.signature}});
+                                            {rseq.address, rseq.size, unregister, rseq.signature}});
 }
 
 static bool boot(struct agent_process *agent, const struct fork_server *server, struct error *error)

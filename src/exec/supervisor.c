@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "exec/change_guard.h"
 #include "exec/exec_guard.h"
 #include "exec/idle.h"
 #include "exec/leak_search.h"
@@ -83,6 +84,7 @@ static bool capture_last(struct live_run *live, pid_t tid, const siginfo_t *sign
     bool captured = capture(&live->supervisor->last, tid, signal);
     if (captured)
         live->run->last = &live->supervisor->last;
+    live->run->anchors = tree_add(live->tree, tid)->anchors;
     return captured;
 }
 
@@ -91,11 +93,17 @@ static const struct program *program_of(const struct live_run *live)
     return live->plan->sandbox->setup->program;
 }
 
+static uint64_t watch_of(const struct live_run *live, pid_t tid)
+{
+    const struct run_options *options = live->plan->options;
+    return anchors_move(options->watch, &options->anchors, &tree_add(live->tree, tid)->anchors);
+}
+
 static void set_watch(const struct live_run *live, pid_t tid)
 {
     const struct run_options *options = live->plan->options;
     if (options->watch && live->in_program)
-        cpu_watch(tid, options->watch, options->watches_code);
+        cpu_watch(tid, watch_of(live, tid), options->watches_code);
 }
 
 /* A new task runs only once it has stopped and its parent has named it. One that is never named
@@ -121,10 +129,11 @@ static void on_birth(struct live_run *live, pid_t parent, int event)
     char status[2048] = "";
     if (!tid || (!proc_read(tid, "status", status, sizeof status) && !tree_find(live->tree, tid)))
         return;
-    bool is_foreign = tree_add(live->tree, parent)->is_foreign;
+    struct task inherited = *tree_add(live->tree, parent);
     struct task *task = tree_add(live->tree, tid);
     task->announced = true;
-    task->is_foreign = is_foreign;
+    task->is_foreign = inherited.is_foreign;
+    task->anchors = inherited.anchors;
     if (event == PTRACE_EVENT_CLONE && *status)
         task->process = (pid_t)proc_field(status, "\nTgid:", 10);
     if (live->tree->tasks.count > MOST_THREADS || tree_count_processes(live->tree) > MOST_PROCESSES)
@@ -140,6 +149,8 @@ static void on_exec(struct live_run *live, pid_t tid)
         tree_remove(live->tree, former);
     live->in_program = true;
     tree_add(live->tree, tid)->is_foreign = true;
+    if (live->plan->options->watch)
+        tree_add(live->tree, tid)->anchors = anchors_read(tid);
     if (live->plan->breakpoints)
         breakpoints_exec(live->plan->breakpoints, tid);
     set_watch(live, tid);
@@ -166,6 +177,8 @@ static void on_filtered(struct live_run *live, pid_t tid)
         tree_guard_signal(live->tree, &call, live->plan->original, live->plan->root);
     else if (call.mark == LAUNCHER_REGAIN_ROOT)
         guard_identity(tid);
+    else if (call.mark >= LAUNCHER_CHANGE_PATH)
+        change_guard(live->plan->sandbox, &call);
     else if (call.mark != LAUNCHER_EXEC)
         leak_search_serve(&live->leak_search, &call, program->checker == CHECKER_LEAKS);
     else if (live->in_program)
@@ -243,7 +256,7 @@ static int on_signal(struct live_run *live, pid_t tid, int number)
         return 0;
     uint64_t watch = live->plan->options->watch;
     if (watch && number == SIGTRAP && signal.si_code == TRAP_HWBKPT) {
-        if ((live->plan->options->watches_code || cpu_has_just_called(tid, watch)) &&
+        if ((live->plan->options->watches_code || cpu_has_just_called(tid, watch_of(live, tid))) &&
             capture(&live->supervisor->called, tid, NULL))
             live->run->called = &live->supervisor->called;
         return 0;

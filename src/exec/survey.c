@@ -40,20 +40,6 @@ static void note_path(struct words *paths, const char *path)
         words_add(paths, path);
 }
 
-/* Takes "." and ".." out of a path from the root. */
-static char *simplify(char *path)
-{
-    struct buffer plain = {0};
-    for (char *part; (part = strsep(&path, "/"));) {
-        const char *slash = strrchr(buffer_text(&plain), '/');
-        if (!strcmp(part, ".."))
-            buffer_resize(&plain, slash ? (size_t)(slash - buffer_text(&plain)) : 0);
-        else if (*part && strcmp(part, ".") != 0)
-            buffer_printf(&plain, "/%s", part);
-    }
-    return buffer_take(&plain);
-}
-
 /* For a call that has opened it. The system's own files, and code, are not. */
 static bool is_users_file(const struct program *program, const struct call *call, const char *path)
 {
@@ -77,7 +63,7 @@ static void watch_path(struct watcher *watcher, const struct call *call, const s
     if (!missing && !denied && !use->creates && !opened)
         return;
     AUTO_FREE char *whole = call_whole_path(call, use);
-    AUTO_FREE char *path = simplify(whole);
+    AUTO_FREE char *path = file_simplify(whole);
     size_t length = strlen(watcher->sandbox.path);
     bool inside = text_starts_with(path, watcher->sandbox.path) && path[length] == '/';
     const char *name = inside ? path + length + 1 : path;
@@ -132,6 +118,8 @@ static enum call_action watch_call(void *context, const struct call *call)
     note_code(watcher->program, call);
     survey->wanted_network |= !strcmp(call->name, "socket") &&
                               (call->arguments[0] == AF_INET || call->arguments[0] == AF_INET6);
+    survey->crossed_folders |=
+        call->result == -EXDEV && watcher->sandbox.granted & LAUNCHER_HAS_FIRST_LANDLOCK;
     if (call->result == -EPERM && *call->name)
         snprintf(survey->refused_call, sizeof survey->refused_call, "%s", call->name);
     struct file_use uses[CALL_MOST_FILES];

@@ -8,6 +8,7 @@ struct survey {
     struct words denied; /* paths that it was not allowed to write */
     struct words opened; /* files of the user's that it opened to read */
     bool wanted_network;
+    bool crossed_folders;  /* by a rename or a link, which the first Landlock never allows */
     char refused_call[32]; /* the last that it was not permitted to make, or "" */
     struct buffer output;  /* the end of what it printed, on either stream */
 };

@@ -6,6 +6,7 @@
 
 #include "counters/probes.h"
 #include "coverage/coverage.h"
+#include "process/anchors.h"
 #include "process/stop.h"
 #include "sandbox/input.h"
 #include "sandbox/setup.h"
@@ -38,6 +39,7 @@ struct run_options {
     bool keep_stdout;  /* standard error is always kept */
     uint64_t watch;    /* a stack address: note the last call that put its return address there */
     bool watches_code; /* `watch` is a function's address instead: note its last call */
+    struct anchors anchors; /* of the run that `watch` is from, if known */
     uint64_t watched_block; /* of the heap checker's: note its allocation and its free */
 };
 
@@ -58,6 +60,7 @@ struct run {
     size_t memory;
     const struct stop *last;   /* where it ended, if that may be of interest, else NULL */
     const struct stop *called; /* see run_options.watch */
+    struct anchors anchors;    /* with that option: of the process that `last` is of */
     const struct stop *allocated, *freed; /* see run_options.watched_block */
     const struct stop *caught; /* the latest faults that went to its own handlers, oldest first */
     size_t caught_count;

@@ -9,8 +9,11 @@
 bool confine_namespaces(const char *scratch, size_t size, char *const *writable);
 /* After that, makes the path lead into the run's folder. What is really there stays as it is. */
 bool confine_input_path(const char *path, const char *scratch);
-/* Denies writing outside `folder`, the `writable` paths and harmless devices. */
-bool confine_landlock(const char *folder, char *const *writable);
+/* Denies writing outside `folder`, the `writable` paths and harmless devices. Returns the
+ * version of Landlock, or 0. */
+int confine_landlock(const char *folder, char *const *writable);
+/* Hands the tracer the calls that change a file, but that Landlock lets through. */
+bool confine_changes(void);
 /* What happens when the program drops its privileges. */
 enum identities {
     IDENTITIES_AS_USUAL, /* it is not root, and has none */

@@ -1,4 +1,5 @@
 /* The launcher: see protocol.h. */
+#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
@@ -67,6 +68,24 @@ static void set_limits(size_t file_limit)
     }
 }
 
+static bool can_fix_addresses(void)
+{
+    int before = personality(ADDR_NO_RANDOMIZE);
+    return before >= 0 && personality((unsigned)before) >= 0;
+}
+
+static void close_inherited(void)
+{
+    DIR *open_ones = opendir("/proc/self/fd");
+    for (struct dirent *entry; open_ones && (entry = readdir(open_ones));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > LAUNCHER_CONTROL_FD && fd != dirfd(open_ones))
+            close(fd);
+    }
+    if (open_ones)
+        closedir(open_ones);
+}
+
 int main(int count, char **words)
 {
     int end = 5;
@@ -81,6 +100,7 @@ int main(int count, char **words)
     size_t file_limit = strtoull(words[2], NULL, 10);
     char **writable = words + 5;
 
+    close_inherited();
     set_limits(file_limit);
     unsigned char granted = 0;
     if (confine_namespaces(scratch, LAUNCHER_FULL_FILES * file_limit + MAX_SEED_SIZE, writable))
@@ -93,8 +113,13 @@ int main(int count, char **words)
         return 2;
     }
     enum identities identities = confine_capabilities();
-    if (confine_landlock(".", writable))
-        granted |= LAUNCHER_HAS_LANDLOCK;
+    int landlock = confine_landlock(".", writable);
+    if (landlock)
+        granted |= LAUNCHER_HAS_LANDLOCK | (landlock == 1 ? LAUNCHER_HAS_FIRST_LANDLOCK : 0);
+    if (landlock && !(granted & LAUNCHER_HAS_NAMESPACES) && confine_changes())
+        granted |= LAUNCHER_HAS_GUARDED_CHANGES;
+    if (can_fix_addresses())
+        granted |= LAUNCHER_HAS_FIXED_ADDRESSES;
     if (confine_seccomp(!strcmp(words[3], LAUNCHER_LOCAL_SOCKETS), identities))
         granted |= LAUNCHER_HAS_SECCOMP;
     if (write(LAUNCHER_CONTROL_FD, &granted, 1) != 1)

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/kernel.h"
 #include "launcher/confine.h"
 #include "launcher/protocol.h"
 
@@ -37,19 +38,28 @@ static bool leave_namespaces(void)
            map_to_itself("/proc/self/uid_map", user) && map_to_itself("/proc/self/gid_map", group);
 }
 
+/* By mount_setattr, which came in Linux 5.12. */
+static bool set_read_only(const char *path, bool is_read_only, bool with_those_below)
+{
+    const uint64_t read_only = 1, recursive = 0x8000;
+    struct {
+        uint64_t set, clear, propagation, user_namespace;
+    } change = {is_read_only ? read_only : 0, is_read_only ? 0 : read_only,
+                is_read_only ? MS_PRIVATE : 0, 0};
+    return !syscall(SYS_mount_setattr, AT_FDCWD, path, with_those_below ? recursive : 0, &change,
+                    sizeof change);
+}
+
 static bool enter(const char *scratch, size_t size, char *const *writable)
 {
-    struct mount_attr read_only = {.attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE};
-    if (!leave_namespaces() ||
-        mount_setattr(AT_FDCWD, "/", AT_RECURSIVE, &read_only, sizeof read_only))
+    if (!leave_namespaces() || !set_read_only("/", true, true))
         return false;
     for (; *writable; writable++) {
-        struct mount_attr read_write = {.attr_clr = MOUNT_ATTR_RDONLY};
         if (strcmp(*writable, "/") != 0 &&
             mount(*writable, *writable, NULL, MS_BIND | MS_REC, NULL))
             continue;
-        if (mount_setattr(AT_FDCWD, *writable, AT_RECURSIVE, &read_write, sizeof read_write))
-            mount_setattr(AT_FDCWD, *writable, 0, &read_write, sizeof read_write);
+        if (!set_read_only(*writable, false, true))
+            set_read_only(*writable, false, false);
     }
     char options[96];
     snprintf(options, sizeof options, "size=%zu,nr_inodes=%d,mode=700", size,

@@ -25,7 +25,10 @@ enum {
     LAUNCHER_HAS_NAMESPACES = 1,
     LAUNCHER_HAS_LANDLOCK = 2,
     LAUNCHER_HAS_SECCOMP = 4,
-    LAUNCHER_HAS_INPUT_PATH = 8
+    LAUNCHER_HAS_INPUT_PATH = 8,
+    LAUNCHER_HAS_FIXED_ADDRESSES = 16,
+    LAUNCHER_HAS_GUARDED_CHANGES = 32, /* see confine_changes */
+    LAUNCHER_HAS_FIRST_LANDLOCK = 64   /* which allows no rename between folders */
 };
 
 enum {
@@ -42,5 +45,9 @@ enum {
     LAUNCHER_UNTRACED_CLONE, /* these three are how LeakSanitizer stops the program's threads */
     LAUNCHER_PTRACE,
     LAUNCHER_WAIT_FOR_THREAD,
-    LAUNCHER_REGAIN_ROOT /* it sets a user or group id to 0 */
+    LAUNCHER_REGAIN_ROOT, /* it sets a user or group id to 0 */
+    /* It changes the file that its first arguments name. */
+    LAUNCHER_CHANGE_PATH,
+    LAUNCHER_CHANGE_FD,
+    LAUNCHER_CHANGE_AT
 };

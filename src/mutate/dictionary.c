@@ -34,7 +34,14 @@ void dictionary_add(struct dictionary *dictionary, const void *bytes, size_t siz
 /* Moves past the escape at `*text`, and gives its byte, or -1. */
 static int unescape(const char **text)
 {
-    static const char letters[] = "\\\"'nrt0", bytes[] = "\\\"'\n\r\t";
+    static const char letters[] = "\\\"'?abfnrtv", bytes[] = "\\\"'?\a\b\f\n\r\t\v";
+    size_t digits = LESSER(strspn(*text + 1, "01234567"), 3);
+    if (digits) {
+        char octal[4] = "";
+        long byte = strtol(memcpy(octal, *text + 1, digits), NULL, 8);
+        *text += 1 + digits;
+        return byte <= UINT8_MAX ? (int)byte : -1;
+    }
     const char *at = *text + 1, *letter = *at ? strchr(letters, *at) : NULL;
     *text += 2;
     if (letter)
@@ -57,7 +64,7 @@ static const char *parse_line(const char *line, struct buffer *word)
             return "does not end with a double quote";
         int byte = *at == '\\' ? unescape(&at) : (unsigned char)*at++;
         if (byte < 0)
-            return "has a backslash that is not \\\\, \\\" or \\xNN";
+            return "has a backslash that is not \\\\, \\\", \\xNN or an octal byte";
         buffer_append(word, &(uint8_t){(uint8_t)byte}, 1);
     }
     return word->size > LONGEST_DICTIONARY_WORD ? "has a word of more than 128 bytes" : NULL;

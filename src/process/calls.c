@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/ptrace.h>
 #include <unistd.h>
 
+#include "base/kernel.h"
 #include "base/text.h"
 #include "process/tracee.h"
 
@@ -43,31 +43,31 @@ static const struct {
 
 bool call_update(struct call *call, pid_t tid)
 {
-    struct __ptrace_syscall_info info;
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info) <= 0)
+    struct kernel_call_info info;
+    if (syscall(SYS_ptrace, KERNEL_GET_CALL_INFO, tid, sizeof info, &info) <= 0)
         return false;
-    if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+    if (info.stage == KERNEL_CALL_EXIT) {
         bool was_entered = call->tid == tid && !call->finished;
         call->finished = true;
-        call->result = info.exit.rval;
+        call->result = info.result;
         return was_entered;
     }
-    *call = (struct call){.tid = tid, .is_32_bit = info.arch == AUDIT_ARCH_I386};
-    AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(info.arch, (int)info.entry.nr);
+    *call = (struct call){.tid = tid, .is_32_bit = info.architecture == AUDIT_ARCH_I386};
+    AUTO_FREE char *name = seccomp_syscall_resolve_num_arch(info.architecture, (int)info.number);
     snprintf(call->name, sizeof call->name, "%s", name ? name : "unknown");
     for (size_t i = 0; i < COUNT_OF(call->arguments); i++)
-        call->arguments[i] = call->is_32_bit ? (uint32_t)info.entry.args[i] : info.entry.args[i];
+        call->arguments[i] = call->is_32_bit ? (uint32_t)info.arguments[i] : info.arguments[i];
     return true;
 }
 
 struct filtered_call call_filtered(pid_t tid)
 {
-    struct __ptrace_syscall_info info;
-    if (ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof info, &info) <= 0)
+    struct kernel_call_info info;
+    if (syscall(SYS_ptrace, KERNEL_GET_CALL_INFO, tid, sizeof info, &info) <= 0)
         return (struct filtered_call){.tid = tid};
-    struct filtered_call call = {tid, info.seccomp.ret_data, info.arch == AUDIT_ARCH_I386,
-                                 .sp = info.stack_pointer};
-    memcpy(call.arguments, info.seccomp.args, sizeof call.arguments);
+    struct filtered_call call = {tid, info.mark, info.architecture == AUDIT_ARCH_I386,
+                                 .sp = info.sp};
+    memcpy(call.arguments, info.arguments, sizeof call.arguments);
     return call;
 }
 

@@ -1,7 +1,10 @@
 /* The defects as SARIF 2.1.0, for code-scanning services. */
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/table.h"
 #include "report/describe.h"
 #include "report/json.h"
 #include "report/reproduce.h"
@@ -16,12 +19,23 @@ static json_t *uri_json(const char *path)
     return json_string(buffer_text(&uri));
 }
 
-/* Services match paths against their checkout, which is taken to be where the campaign began. */
+/* Services match paths against their checkout: that around where the campaign began, which may be a
+ * build folder. If there is none, it is that folder itself. */
+static size_t checkout_length(const char *home)
+{
+    for (size_t length = strlen(home); length; length--) {
+        AUTO_FREE char *mark = text_format("%.*s/.git", (int)length, home);
+        if ((!home[length] || home[length] == '/') && !access(mark, F_OK))
+            return length;
+    }
+    return strlen(home);
+}
+
 static const char *within_project(const struct report *report, const char *path)
 {
     const char *home = report->record.settings.home;
-    size_t length = strlen(home);
-    path += text_starts_with(path, home) && path[length] == '/' ? length + 1 : 0;
+    size_t length = checkout_length(home);
+    path += !strncmp(path, home, length) && path[length] == '/' ? length + 1 : 0;
     while (text_starts_with(path, "./"))
         path += 2;
     return path;
@@ -118,18 +132,19 @@ void report_sarif(const struct report *report, FILE *out)
     json_t *rules = json_array(), *results = json_array();
     LIST_EACH (defect, &report->defects) {
         const struct finding *finding = &defect->lead->finding;
-        if (defect->state == STATE_FIXED)
+        /* GitHub ignores suppressions, and every fingerprint but the one of that name. */
+        if (defect->state == STATE_FIXED || defect->is_known)
             continue;
+        const char *signature = defect->signatures.count ? *defect->signatures.items : defect->id;
+        AUTO_FREE char *hash = text_format("%016" PRIx64 ":1", table_key(signature));
         json_t *result = json_pack(
-            "{ss sI ss so s[o] so s{ss ss} s{ss ss}}", "ruleId", finding->kind, "ruleIndex",
+            "{ss sI ss so s[o] so s{ss ss ss} s{ss ss}}", "ruleId", finding->kind, "ruleIndex",
             (json_int_t)rule_index(rules, finding->kind), "level", "error", "message",
             message_json(report, defect), "locations", place_json(report, defect->lead), "stacks",
             stacks_json(report, finding), "partialFingerprints", "symfuzzBug/v1",
             finding->signature ? finding->signature : finding->identity.id, "symfuzzDefect/v1",
-            defect->signatures.count ? *defect->signatures.items : defect->id, "properties", "id",
-            finding->identity.id, "defect", defect->id);
-        if (defect->is_known)
-            json_object_set_new(result, "suppressions", json_pack("[{ss}]", "kind", "external"));
+            signature, "primaryLocationLineHash", hash, "properties", "id", finding->identity.id,
+            "defect", defect->id);
         json_array_append_new(results, result);
     }
     report_print_json(json_pack("{ss ss s[{s{s{ss ss so}} so}]}", "$schema",

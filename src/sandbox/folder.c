@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/limits.h"
@@ -129,7 +130,7 @@ static bool remove_strangers(int fd, const struct folder_entry *parent, size_t *
     ssize_t size;
     *remaining = 0;
     lseek(fd, 0, SEEK_SET);
-    while ((size = getdents64(fd, block, sizeof block)) > 0) {
+    while ((size = syscall(SYS_getdents64, fd, block, sizeof block)) > 0) {
         for (ssize_t at = 0; at < size;) {
             const struct dirent64 *found = (const struct dirent64 *)(block + at);
             if (belongs(parent, found))
@@ -156,7 +157,8 @@ static bool restore(struct folder *folder, int fd, struct folder_entry *parent)
         if (S_ISDIR(entry->mode)) {
             if (!complete)
                 mkdirat(fd, entry->name, entry->mode);
-            fchmodat(fd, entry->name, entry->mode, 0);
+            if (fchmodat(fd, entry->name, entry->mode, 0))
+                return false;
             AUTO_CLOSE int inside = openat(fd, entry->name, OPEN_FOLDER);
             if (inside < 0 || !restore(folder, inside, entry))
                 return false;

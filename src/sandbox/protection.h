@@ -1,5 +1,9 @@
-/* Which kinds of confinement this kernel grants this user. */
+/* Which layers of confinement this machine allows. */
 #pragma once
 
-/* Says what is missing and what follows from that, if anything is. */
+#include "base/error.h"
+
+/* As LAUNCHER_HAS_* bits, found by trying. It fails if no program could be run at all. */
+bool protection_find(unsigned *granted, struct error *error);
+/* Tells the user what is missing. */
 void protection_warn(void);

@@ -28,7 +28,7 @@ static int reopen(int fd, int flags)
     return open(proc_fd_path(getpid(), fd).text, flags | O_CLOEXEC);
 }
 
-/* Gives the new process `fds` as its descriptors from 0 up, and no others. */
+/* Gives the new process `fds` as its descriptors from 0 up. The launcher closes any others. */
 static pid_t spawn_with(const char *path, const struct words *arguments,
                         const struct words *environment, const int fds[LAUNCHER_CONTROL_FD + 1])
 {
@@ -42,7 +42,6 @@ static pid_t spawn_with(const char *path, const struct words *arguments,
         else
             posix_spawn_file_actions_adddup2(&actions, copies[i], i);
     }
-    posix_spawn_file_actions_addclosefrom_np(&actions, LAUNCHER_CONTROL_FD + 1);
 
     posix_spawnattr_t attributes;
     sigset_t signals;

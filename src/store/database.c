@@ -36,17 +36,16 @@ static void configure(struct database *database)
     database_script(database, "PRAGMA cell_size_check = ON; PRAGMA temp_store = MEMORY");
 }
 
-void database_open(struct database *database, const char *path, bool create)
+void database_open(struct database *database, const char *path, enum database_access access)
 {
     *database = (struct database){.path = text_copy(path)};
     database->system = *sqlite3_vfs_find(NULL);
     database->system.zName = database->name = text_format("symfuzz-%p", (void *)database);
     database->system.xFullPathname = keep_path;
     sqlite3_vfs_register(&database->system, false);
-    /* From the root, so that SQLite takes no name for a URI. A reader asks for writing too, to
-     * roll back what a killed writer left; on a read-only folder it gets reading alone. */
-    AUTO_FREE char *absolute = file_absolute(path);
-    int flags = SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0);
+    AUTO_FREE char *absolute = file_absolute(path); /* so that SQLite takes no name for a URI */
+    int flags = (access == DATABASE_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
+                (access == DATABASE_CREATE ? SQLITE_OPEN_CREATE : 0);
     note(database, sqlite3_open_v2(absolute, &database->handle, flags, database->name));
     if (database->failure)
         return;

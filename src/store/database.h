@@ -23,7 +23,13 @@ struct rows {
 
 #define AUTO_ROWS CLEANUP(rows_close) struct rows
 
-void database_open(struct database *database, const char *path, bool create);
+enum database_access {
+    DATABASE_READ, /* it fails where it would have to roll a journal back */
+    DATABASE_WRITE,
+    DATABASE_CREATE
+};
+
+void database_open(struct database *database, const char *path, enum database_access access);
 void database_close(struct database *database);
 /* Goes on with a copy in memory, so that the file stays as it is. */
 void database_detach(struct database *database);

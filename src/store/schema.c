@@ -81,7 +81,7 @@ bool schema_create(const char *path, struct error *error)
     AUTO_FREE char *draft = text_format("%s.part", path);
     unlink(draft);
     CLEANUP(database_close) struct database database;
-    database_open(&database, draft, true);
+    database_open(&database, draft, DATABASE_CREATE);
     database_script(&database, "PRAGMA journal_mode = MEMORY");
     if (migrate(&database, 0, error) && (!rename(draft, path) || file_write_failed(path, error)))
         return true;

@@ -15,23 +15,26 @@
 #include "store/schema.h"
 
 #define LOCK_PATIENCE 1.0 /* for the processes of a killed campaign to go */
+#define READ_TRIES 4
 
 #define DATABASE_NAME "campaign.db"
 #define LOCK_NAME "campaign.lock"
 
-static bool load(struct database *database, const char *folder, bool writing, struct record *record,
-                 struct error *error)
+static bool check_database(const char *folder, const char *path, struct stat *status,
+                           struct error *error)
 {
-    AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
-    struct stat status;
-    if (lstat(path, &status) || access(path, R_OK))
+    if (lstat(path, status) || access(path, R_OK))
         return FAIL(error,
                     "%s is not a campaign folder: cannot read %s: %s.\n"
                     "Name a folder that symfuzz wrote with -o.",
                     folder, path, strerror(errno));
-    if (!S_ISREG(status.st_mode))
-        return FAIL(error, "%s is damaged: it is not a plain file.\nUse another folder.", path);
-    database_open(database, path, false);
+    return S_ISREG(status->st_mode) ||
+           FAIL(error, "%s is damaged: it is not a plain file.\nUse another folder.", path);
+}
+
+static bool load(struct database *database, bool writing, struct record *record,
+                 struct error *error)
+{
     if (!schema_check(database, writing, error))
         return false;
     database_script(database, "BEGIN");
@@ -39,10 +42,57 @@ static bool load(struct database *database, const char *folder, bool writing, st
     return database_commit(database, error);
 }
 
+/* A journal is a killed writer's, or that of one whose lock this node cannot see. So it is rolled
+ * back only in a copy. */
+static bool read_copy(const char *path, struct record *record, struct error *error)
+{
+    const char *temporary = getenv("TMPDIR");
+    AUTO_FREE char *folder =
+        text_format("%s/symfuzz.XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!mkdtemp(folder))
+        return file_write_failed(folder, error);
+    AUTO_FREE char *copy = text_format("%s/" DATABASE_NAME, folder);
+    bool done = true;
+    for (int is_journal = 0; done && is_journal < 2; is_journal++) {
+        AUTO_FREE char *from = text_format("%s%s", path, is_journal ? "-journal" : "");
+        AUTO_FREE char *to = text_format("%s%s", copy, is_journal ? "-journal" : "");
+        AUTO_BUFFER bytes = {0};
+        done = file_read(from, "the database", MAX_SEED_TOTAL, &bytes, error) &&
+               file_save(to, bytes.data, bytes.size, false, error);
+    }
+    if (done) {
+        CLEANUP(database_close) struct database database;
+        database_open(&database, copy, DATABASE_WRITE);
+        free(database.path);
+        database.path = text_copy(path);
+        done = load(&database, false, record, error);
+    }
+    file_remove_tree(AT_FDCWD, folder);
+    return done;
+}
+
+/* Where locks are local to a node, only the file's date shows that it changed while it was read. */
 bool store_read(const char *folder, struct record *record, struct error *error)
 {
-    CLEANUP(database_close) struct database database = {0};
-    return load(&database, folder, false, record, error);
+    AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
+    for (int tries = 1;; tries++) {
+        struct stat before, after;
+        if (!check_database(folder, path, &before, error))
+            return false;
+        CLEANUP(database_close) struct database database;
+        database_open(&database, path, DATABASE_READ);
+        bool done = load(&database, false, record, error),
+             has_journal = database.failure == SQLITE_READONLY;
+        if (has_journal) {
+            record_free(record);
+            done = read_copy(path, record, error);
+        }
+        bool is_steady =
+            !lstat(path, &after) && !memcmp(&before.st_mtim, &after.st_mtim, sizeof after.st_mtim);
+        if (tries == READ_TRIES || (is_steady && (done || !has_journal)))
+            return done;
+        record_free(record);
+    }
 }
 
 bool store_check_plain(const char *folder, const char *path, struct error *error)
@@ -112,8 +162,12 @@ bool store_open(struct store *store, const char *folder, struct record *record, 
         return false;
     AUTO_FREE char *path = text_format("%s/" DATABASE_NAME, folder);
     store->made_database = access(path, F_OK) && errno == ENOENT;
-    return (!store->made_database || schema_create(path, error)) &&
-           load(&store->database, folder, true, record, error);
+    struct stat status;
+    if ((store->made_database && !schema_create(path, error)) ||
+        !check_database(folder, path, &status, error))
+        return false;
+    database_open(&store->database, path, DATABASE_WRITE);
+    return load(&store->database, true, record, error);
 }
 
 void store_close(struct store *store)

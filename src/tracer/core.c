@@ -9,8 +9,13 @@
 #include "pub_tool_libcprint.h"
 #include "pub_tool_libcproc.h"
 
-Bool __real_vgModuleLocal_read_elf_debug_info(void *module);
-Bool __wrap_vgModuleLocal_read_elf_debug_info(void *module);
+/* ELF_READER is the function that reads a module's file, which Valgrind 3.22 renamed. */
+#define JOIN(prefix, name) prefix##name
+#define REAL(name) JOIN(__real_, name)
+#define WRAP(name) JOIN(__wrap_, name)
+
+Bool REAL(ELF_READER)(void *module);
+Bool WRAP(ELF_READER)(void *module);
 void *__real_vgModuleLocal_img_from_local_file(const HChar *path);
 void *__wrap_vgModuleLocal_img_from_local_file(const HChar *path);
 HChar *__real_vgPlain_getenv(const HChar *name);
@@ -22,10 +27,10 @@ void __wrap_vgModuleLocal_new_dwarf3_reader(void);
 /* The first file opened for a module is the module itself. */
 static bool opened_module;
 
-Bool __wrap_vgModuleLocal_read_elf_debug_info(void *module)
+Bool WRAP(ELF_READER)(void *module)
 {
     opened_module = false;
-    return __real_vgModuleLocal_read_elf_debug_info(module);
+    return REAL(ELF_READER)(module);
 }
 
 void *__wrap_vgModuleLocal_img_from_local_file(const HChar *path)

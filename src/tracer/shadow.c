@@ -4,11 +4,21 @@
 
 shadow_page *shadow_tables[SHADOW_TABLES];
 
+static void *allocate(size_t size)
+{
+#if SHADOW_ALLOC_GIVES_RESULT
+    SysRes result = VG_(am_shadow_alloc)(size);
+    return sr_isError(result) ? NULL : (void *)sr_Res(result);
+#else
+    return VG_(am_shadow_alloc)(size);
+#endif
+}
+
 static shadow_page *find_entry(Addr address)
 {
     Addr page = address >> SHADOW_PAGE_BITS;
     shadow_page **table = &shadow_tables[(page >> SHADOW_TABLE_BITS) % SHADOW_TABLES];
-    if (!*table && !(*table = VG_(am_shadow_alloc)(SHADOW_TABLE * sizeof **table)))
+    if (!*table && !(*table = allocate(SHADOW_TABLE * sizeof **table)))
         tool_give_up(EVENT_OUT_OF_MEMORY);
     return &(*table)[page % SHADOW_TABLE];
 }

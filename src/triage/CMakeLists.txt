@@ -1,2 +1,2 @@
-# libstdc++ is here for its demangler.
-symfuzz_library(triage USES exec binary arch mutate base LINKS -l:libstdc++.so.6)
+set(DEMANGLER -l:libstdc++.so.6 CACHE STRING "The library that has __cxa_demangle")
+symfuzz_library(triage USES exec binary arch mutate base LINKS ${DEMANGLER})

@@ -1,6 +1,7 @@
 #include "triage/describe.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,7 +80,10 @@ static char *make_signature(const struct finding *finding, enum kind kind)
 
 static char *name_signal(int signal)
 {
-    const char *name = sigabbrev_np(signal);
+    static const char *const names[] = {
+        [SIGILL] = "ILL", [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT", [SIGBUS] = "BUS",
+        [SIGFPE] = "FPE", [SIGSEGV] = "SEGV", [SIGSYS] = "SYS"};
+    const char *name = (size_t)signal < COUNT_OF(names) ? names[signal] : NULL;
     return name ? text_format("SIG%s", name) : text_format("SIG%d", signal);
 }
 

@@ -6,6 +6,8 @@
 #include "triage/source.h"
 #include "triage/tunables.h"
 
+#define UNSTEADY_WATCHES 16
+
 struct triage *triage_open(struct target *target, const struct program *program,
                            const struct run_options *options)
 {
@@ -52,7 +54,8 @@ static void read_output(struct triage *triage, const struct run *run, struct dia
 
 /* Finds the function that returned to a wild address by watching the slot that held it, or the one
  * that first threw an exception by watching __cxa_throw. Where those are in a steady process may
- * take a first run to learn. */
+ * take a first run to learn. Where no process is steady, a frame's alignment may spoil a few more.
+ */
 static bool find_callee(struct triage *triage, const struct input *input,
                         struct diagnosis *diagnosis, struct error *error)
 {
@@ -60,7 +63,7 @@ static bool find_callee(struct triage *triage, const struct input *input,
     struct run_options options = examine_options(triage, false);
     options.watch = diagnosis->watch;
     options.watches_code = diagnosis->need == NEED_THROWER;
-    for (int attempt = 0; attempt < 2; attempt++) {
+    for (int attempt = 0, attempts = 2; attempt < attempts; attempt++) {
         struct run run;
         if (!examine_run(triage, input, &options, &run, error))
             return false;
@@ -72,13 +75,17 @@ static bool find_callee(struct triage *triage, const struct input *input,
             *diagnosis = *again;
             break;
         }
-        if (again->watch == options.watch && run.called) {
+        if (again->watch == anchors_move(options.watch, &options.anchors, &run.anchors) &&
+            run.called) {
             diagnosis_name_callee(diagnosis, &triage->images, run.called);
             if (diagnosis->need == NEED_OUTPUT)
                 read_output(triage, &run, diagnosis);
             break;
         }
+        if (attempt && *run.anchors.at != *options.anchors.at)
+            attempts = UNSTEADY_WATCHES;
         options.watch = again->watch;
+        options.anchors = run.anchors;
     }
     return true;
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "binary/go.h"
 #include "triage/shape.h"
@@ -124,7 +125,21 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t address, Dwarf_Addr *b
 struct position {
     const char *file;
     int line, column;
+    Dwarf_Die *unit; /* or NULL */
 };
+
+/* A relative path starts where the compiler ran, which libdw adds only for files right there. */
+static char *whole_path(Dwarf_Die *unit, const char *file)
+{
+    Dwarf_Attribute attribute;
+    const char *folder =
+        unit ? dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) : NULL;
+    bool is_whole =
+        *file == '/' || !folder || (text_starts_with(file, folder) && file[strlen(folder)] == '/');
+    AUTO_FREE char *whole = is_whole ? text_copy(file) : text_format("%s/%s", folder, file);
+    AUTO_FREE char *simple = file_simplify(whole);
+    return text_printable(simple);
+}
 
 static struct position call_position(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
@@ -136,7 +151,7 @@ static struct position call_position(Dwarf_Die *unit, Dwarf_Die *inlined)
         dwarf_getsrcfiles(unit, &files, NULL) != 0)
         return (struct position){0};
     dwarf_formudata(dwarf_attr(inlined, DW_AT_call_column, &attribute), &column);
-    return (struct position){dwarf_filesrc(files, file, NULL, NULL), (int)line, (int)column};
+    return (struct position){dwarf_filesrc(files, file, NULL, NULL), (int)line, (int)column, unit};
 }
 
 /* The line counts from the function's first, so edits outside that leave it alone. Without symbols
@@ -162,7 +177,7 @@ static void add_frame(struct frames *frames, const struct step *step, char *func
         .offset = step->offset,
         .is_exact = step->exact,
         .function = function,
-        .file = position.file ? text_printable(position.file) : NULL,
+        .file = position.file ? whole_path(position.unit, position.file) : NULL,
         .line = position.file ? (unsigned)position.line : 0,
         .column = position.file ? (unsigned)position.column : 0,
         .path = text_printable(step->image->path),
@@ -180,7 +195,7 @@ static void take_go_position(void *context, uint64_t address, const char *file, 
 {
     struct go_search *search = context;
     if (address <= search->address)
-        search->position = (struct position){file, (int)line, 0};
+        search->position = (struct position){file, (int)line, 0, NULL};
 }
 
 /* The function's name, or NULL if the address is not in a Go program's. */
@@ -205,7 +220,7 @@ void source_add_frames(struct frames *frames, struct table *sources, const struc
     uint64_t address = step->offset - !step->exact;
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = module ? find_unit(module, address, &bias) : NULL;
-    struct position position = {0};
+    struct position position = {.unit = unit};
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
     if (line && dwarf_lineno(line, &position.line) == 0 &&
         dwarf_linecol(line, &position.column) == 0)
@@ -291,14 +306,12 @@ void source_each_function(struct table *sources, const struct image *image, sour
 
 static void take_lines(Dwarf_Die *unit, Dwarf_Addr bias, source_taker *take, void *context)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Lines *lines;
     size_t count;
     if (dwarf_getsrclines(unit, &lines, &count))
         return;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
     const char *last = NULL;
-    AUTO_BUFFER path = {0};
+    AUTO_FREE char *path = NULL;
     for (size_t i = 0; i < count; i++) {
         Dwarf_Line *row = dwarf_onesrcline(lines, i);
         const char *file = dwarf_linesrc(row, NULL, NULL);
@@ -309,14 +322,11 @@ static void take_lines(Dwarf_Die *unit, Dwarf_Addr bias, source_taker *take, voi
             dwarf_lineendsequence(row, &is_end) || is_end)
             continue;
         if (file != last) {
-            AUTO_FREE char *whole = *file == '/' || !folder || text_starts_with(file, folder)
-                                        ? text_copy(file)
-                                        : text_format("%s/%s", folder, file);
-            buffer_resize(&path, 0);
-            text_escape(&path, whole, strlen(whole));
+            free(path);
+            path = whole_path(unit, file);
             last = file;
         }
-        take(context, address + bias, buffer_text(&path), (unsigned)line);
+        take(context, address + bias, path, (unsigned)line);
     }
 }
 

@@ -61,7 +61,7 @@ def test_a_harness_gets_a_block_of_exactly_the_inputs_size(symfuzz, build):
 def test_a_harnesses_own_mutator_is_used(symfuzz, build):
     report = find(symfuzz, "--without", "counters", "--without", "analysis", "--",
                   build("nested", *LIBFUZZER, "-DMUTATOR", compiler="clang"))
-    assert any(stage["new_inputs"] for stage in report["stages"] if stage["name"] == "custom")
+    assert any(stage["inputs"] for stage in report["stages"] if stage["name"] == "custom")
 
 
 @pytest.mark.parametrize("script, executor", [

@@ -42,6 +42,11 @@ static void files_as_people_save_them(void **state)
         "crashes,Bits\n3,2\n1,10\n",
         "\xef\xbb\xbf\"bits flipped\";\"crashes; all\"\r\n\"2\";\" 3 \"\r\n10 ; 1\r\n",
         "# ours\n\n  2    3  # most\n10 1\n7 0\n",
+        ",bits,crashes\n0,2.0,3.0\n1,10.0,1.0\n",
+        "\tbits\tcrashes\n0\t2\t3\n1\t10\t1\n",
+        "sep=;\nCounts of 2026;;\n\nnote;bits;crashes\nthe most, by far;2,0;3\n;10;1\n",
+        "bits,crashes,share\n2,3,0.75\n10,1,0.25\n",
+        "Our own bit counts\nbits crashes\n2 3\n10 1\n",
         "b\n2\n10\n2\n2\n",
         "2,1,,\r,,,\r\"\",\"\"\r10,\r2, 2\r",
     };

@@ -50,7 +50,7 @@ static void write_shard(const char *folder, uint64_t shard, uint64_t hits, const
 static void tamper(const char *sql)
 {
     CLEANUP(database_close) struct database database;
-    database_open(&database, "a/campaign.db", false);
+    database_open(&database, "a/campaign.db", DATABASE_WRITE);
     database_script(&database, sql);
     assert_true(database_check(&database, &error));
 }

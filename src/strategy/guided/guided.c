@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/file.h"
+#include "strategy/guided/given_words.h"
 #include "strategy/guided/taint_stage.h"
 #include "strategy/tunables.h"
 
@@ -21,13 +21,7 @@ static bool open_guided(void **shared, const struct strategy_setup *setup, struc
     guided->queue.max_length =
         setup->max_length ? LESSER(setup->max_length, MAX_SEED_SIZE) : MAX_SEED_SIZE;
     guided->last_find = clock_now();
-    LIST_EACH (path, setup->dictionaries) {
-        AUTO_BUFFER text = {0};
-        if (!file_read(*path, "the dictionary", 16 * MEGABYTE, &text, error) ||
-            !dictionary_parse(&guided->queue.given, *path, text.data, text.size, error))
-            return false;
-    }
-    return true;
+    return given_words_read(&guided->queue.given, setup->dictionaries, error);
 }
 
 static void close_guided(void *shared)
