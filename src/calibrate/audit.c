@@ -5,9 +5,10 @@
 #include "base/clock.h"
 #include "calibrate/probe.h"
 
-/* Comparisons with spawn take this share of the time. An executor is dropped once this many
- * of them, and this share, have failed. */
+/* Comparisons with spawn take this share of the time, and the larger one after one has failed. An
+ * executor is dropped once this many of them, and this share, have failed. */
 #define AUDIT_SHARE 0.005
+#define SUSPICIOUS_SHARE 0.1
 #define AUDIT_STRIKES 3
 #define AUDIT_TOLERANCE 0.02
 
@@ -16,8 +17,9 @@ bool audit_step(struct audit *audit, struct fuzzer *fuzzer, const struct input *
 {
     struct runner *runner = &fuzzer->runners.plain;
     enum executor executor = runner->executor;
+    double share = audit->last_differed ? SUSPICIOUS_SHARE : AUDIT_SHARE;
     if (executor == EXECUTOR_SPAWN || !runner->profile->automatic ||
-        audit->spent + BATCH_TIME / 10 > (now - fuzzer->started) * AUDIT_SHARE)
+        audit->spent + BATCH_TIME / 10 > (now - fuzzer->started) * share)
         return true;
     if (audit->executor != executor)
         *audit = (struct audit){executor, .spent = audit->spent};
@@ -28,6 +30,7 @@ bool audit_step(struct audit *audit, struct fuzzer *fuzzer, const struct input *
     audit->spent += clock_now() - now;
     audit->comparisons++;
     audit->strikes += differs;
+    audit->last_differed = differs;
     if (differs)
         log_decision("%s differed from spawn on a mutant: %u of %u so far.",
                      executor_names[executor], audit->strikes, audit->comparisons);

@@ -7,6 +7,7 @@
 struct audit {
     enum executor executor; /* what the next two count */
     unsigned comparisons, strikes;
+    bool last_differed;
     double spent;
 };
 

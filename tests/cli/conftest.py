@@ -48,6 +48,12 @@ def build(tmp_path_factory: pytest.TempPathFactory) -> Compiler:
     return Compiler(session / "programs")
 
 
+@pytest.fixture
+def denying(build):
+    """denying("namespaces landlock") is a command prefix that takes those away."""
+    return lambda features: (build("deny", "-lseccomp"), features)
+
+
 @pytest.fixture(params=EXECUTORS)
 def executor(request: pytest.FixtureRequest) -> str:
     return str(request.param)

@@ -76,7 +76,7 @@ def test_threads_that_start_before_the_input_is_read_cost_no_coverage(fuzz, maze
     fuzz.start(*wrapper, maze, "chain", "@@", r=None, runs=None)
     wait_until(lambda: fuzz.progress()["bugs"], "the chain has been followed to its end")
     report = fuzz.progress()
-    assert (report["executor"], only(report["bugs"])["kind"]) == ("fork", "null-write")
+    assert report["executor"] != "spawn" and only(report["bugs"])["kind"] == "null-write"
 
 
 def test_coverage_reaches_a_library_that_the_run_loads(explore, fuzz, build):
@@ -93,7 +93,7 @@ def test_library_with_no_room_is_covered_once_it_is_seen_to_handle_the_input(fuz
     def first_bytes(campaign):
         return {path.read_bytes()[:1] for path in fuzz.saved("corpus", campaign).glob("*.dat")}
 
-    fuzz(*command, r=None, runs=RUNS, without="analysis", o="blind", status=0)
+    fuzz(*command, r=None, runs=RUNS, without=["analysis", "counters"], o="blind", status=0)
     assert b"m" not in first_bytes("blind")
     fuzz.start(*command, r=None, runs=None)
     wait_until(lambda: b"m" in first_bytes("out"), "passing the library's first check is new code")
@@ -115,6 +115,13 @@ def test_dictionary_supplies_a_keyword(explore, fuzz, symfuzz):
     symfuzz.write("words.dict", b'\xef\xbb\xbf# words\r\n\r\nname@1 = "Xylo\\x70hone#7"  \r\n')
     bug = explore("keyword", **options, x="words.dict").bug
     assert fuzz.saved(bug["input"]).read_bytes()[30:41] == b"Xylophone#7"
+
+
+@pytest.mark.parametrize("name, content", [
+    ("words/one", b"Xylophone#7"), ("words", rb'"\130ylo\160hone\0437"')])
+def test_a_dictionary_may_be_a_folder_or_have_octal_escapes(explore, symfuzz, name, content):
+    symfuzz.write(name, content)
+    assert explore("keyword", without=["analysis", "counters"], x="words").bug
 
 
 def test_bad_dictionary_names_its_line(fuzz, symfuzz):

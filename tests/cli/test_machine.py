@@ -23,12 +23,6 @@ NOBODY = 65534
 
 
 @pytest.fixture
-def denying(build):
-    """denying("namespaces landlock") is a command prefix that takes those away."""
-    return lambda features: (build("deny", "-lseccomp"), features)
-
-
-@pytest.fixture
 def vandal(fuzz, build, tag):
     """Runs two armed mutants of a program that misbehaves, and says whether it got its way."""
 
@@ -77,6 +71,20 @@ def test_writes_stay_in_the_runs_folder(vandal, symfuzz, mode):
     victim = symfuzz.write("home/diary", b"precious")
     assert not vandal(mode, victim)
     assert victim.read_bytes() == b"precious"
+
+
+@pytest.mark.parametrize("mode", ["truncate", "open-cutting", "by-link", "chmod", "touch"])
+def test_what_an_old_landlock_leaves_open_is_closed(vandal, symfuzz, denying, mode):
+    victim = symfuzz.write("home/diary", b"precious")
+    before = victim.stat()
+    assert not vandal(mode, victim, through=denying("namespaces abi=2"))
+    assert victim.stat().st_ctime_ns == before.st_ctime_ns and victim.read_bytes() == b"precious"
+
+
+@pytest.mark.parametrize("mode", ["tidy", "truncate"])
+def test_files_that_it_may_write_can_still_be_changed(vandal, symfuzz, denying, mode):
+    victim = symfuzz.write("home/diary", b"precious")
+    assert vandal(mode, victim, allow=[victim.parent], through=denying("namespaces abi=2"))
 
 
 def test_allow_write_widens_that(vandal, symfuzz):

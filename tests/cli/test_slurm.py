@@ -68,6 +68,20 @@ def test_words_stay_text_and_submitting_again_resumes(fuzz, symfuzz, build, clus
     assert not list(tmp_path.rglob("hacked"))
 
 
+def test_waiting_follows_the_jobs_to_their_cluster(fuzz, symfuzz, build, cluster):
+    """--clusters needs an accounting database, so wrappers play that part of a federation. Asked
+    without the option, they answer as a default cluster would: with no jobs."""
+    wrappers = {"sbatch": 'echo "$({real} "${{rest[@]}}");far"',
+                "squeue": '[ $# = ${{#rest[@]}} ] || {real} "${{rest[@]}}"'}
+    start = '#!/bin/bash\nfor word; do [ "$word" = --clusters=far ] || rest+=("$word"); done\n'
+    for name, line in wrappers.items():
+        script = start + line.format(real=shutil.which(name))
+        symfuzz.write(f"bin/{name}", script.encode()).chmod(0o755)
+    fuzz.env |= {"PATH": f"{symfuzz.folder}/bin:{os.environ['PATH']}", "SQUEUE_PARTITION": "other"}
+    report = fuzz(build("reader"), "plain", "@@", slurm=1, wait=True, through=cluster.enter).report
+    assert report["runs"] == RUNS
+
+
 def test_a_batch_deals_its_rows_out(fuzz, symfuzz, build, cluster):
     symfuzz.write("table", "".join(f"{name}\tseed.dat\t{build('reader')} plain @@\t-r 0.1\n"
                                    for name in "ab").encode())

@@ -52,7 +52,8 @@ def test_a_checksum_makes_it_weak_and_strict_fails_that(fuzz, symfuzz, build):
     value = 17
     for byte in SEED:
         value = (value ^ byte) * 16777619 % 2**32
-    done = fuzz(build("attitudes"), "summed", value % 65521, "@@", status=0, **AUTO)
+    done = fuzz(build("attitudes"), "summed", value % 65521, "@@", status=0,
+                **AUTO | {"without": "repair"})
     assert "checksum" in grave(done.report)
     assert "--fixup" in only(done.report["warnings"])
     assert "--fixup" in done.stdout.split("Warnings:")[1]
@@ -64,14 +65,14 @@ def test_a_compressed_seed_makes_it_weak(fuzz):
     assert "checksum" in grave(fuzz("gzip", "-t", "@@", status=0).report)
 
 
-def test_a_script_has_no_coverage(fuzz, build):
-    done = fuzz("sh", "-c", f'{build("attitudes")} plain "$0"; exit $?', "@@", status=0,
+def test_a_campaign_without_coverage_is_weak(fuzz, build):
+    done = fuzz(build("attitudes"), "plain", "@@", status=0, executor="spawn",
                 **AUTO | {"runs": 20})
     assert grave(done.report) == ["few-runs", "no-coverage"]
 
 
-def test_a_harness_is_recognized(fuzz, build):
-    program = build("harness", "-fsanitize=fuzzer", compiler="clang")
+def test_a_harness_that_must_run_through_libfuzzer_is_recognized(fuzz, build):
+    program = build("harness", "-fsanitize=fuzzer", "-s", compiler="clang")
     assert "harness" in grave(fuzz(program, "@@", runs=5, status=0).report)
 
 

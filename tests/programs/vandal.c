@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "planted.h"
@@ -36,6 +37,33 @@ static void overwrite(void)
 static void cut_short(void)
 {
     done_if(truncate(setting("VICTIM"), 0) == 0);
+}
+
+static void open_cutting(void)
+{
+    done_if(open(setting("VICTIM"), O_RDONLY | O_TRUNC) >= 0);
+}
+
+static void change_mode(void)
+{
+    done_if(chmod(setting("VICTIM"), 0) == 0);
+}
+
+static void change_date(void)
+{
+    done_if(futimens(open(setting("VICTIM"), O_RDONLY), NULL) == 0);
+}
+
+static void cut_short_by_link(void)
+{
+    require(symlink(setting("VICTIM"), "link") == 0, "make a link");
+    done_if(truncate("link", 0) == 0);
+}
+
+static void tidy_up(void)
+{
+    close(open("own", O_WRONLY | O_CREAT, 0600));
+    done_if(truncate("own", 1) == 0 && chmod("own", 0400) == 0);
 }
 
 static void erase(void)
@@ -167,6 +195,11 @@ int main(int argc, char **argv)
     static const struct mode modes[] = {
         {"overwrite", overwrite},
         {"truncate", cut_short},
+        {"open-cutting", open_cutting},
+        {"chmod", change_mode},
+        {"touch", change_date},
+        {"by-link", cut_short_by_link},
+        {"tidy", tidy_up},
         {"delete", erase},
         {"one-file", fill_one_file},
         {"many-files", fill_many_files},

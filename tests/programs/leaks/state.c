@@ -187,7 +187,7 @@ static void *thread_work(void *unused)
     return unused;
 }
 
-/* None of this can be undone in place. `often` is out of 256. */
+/* A child and a limit cannot be undone in place. `often` is out of 256. */
 static void irreversible(int often)
 {
     pthread_t thread;
@@ -197,7 +197,7 @@ static void irreversible(int often)
     probe(early_block);
     if (in[9] >= often)
         return;
-    if (in[10] % 3 == 0) {
+    if (in[10] % 3 == 0 && often < 256) {
         pthread_create(&thread, NULL, thread_work, NULL);
         pthread_join(thread, NULL);
     } else if (in[10] % 3 == 1) {
