@@ -26,6 +26,7 @@
 /* These have names of our own, since headers declare them in ways that cannot be tested for. */
 
 enum {
+    KERNEL_TRAP_WATCH = 4,         /* as si_code */
     KERNEL_SET_USER_DISPATCH = 59, /* for prctl */
     KERNEL_GET_CALL_INFO = 0x420e, /* for ptrace */
     KERNEL_GET_RSEQ = 0x420f

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/kernel.h"
 #include "exec/change_guard.h"
 #include "exec/exec_guard.h"
 #include "exec/idle.h"
@@ -255,7 +256,7 @@ static int on_signal(struct live_run *live, pid_t tid, int number)
     if (program_of(live)->heap && on_heap_checker(live, tid, &signal))
         return 0;
     uint64_t watch = live->plan->options->watch;
-    if (watch && number == SIGTRAP && signal.si_code == TRAP_HWBKPT) {
+    if (watch && number == SIGTRAP && signal.si_code == KERNEL_TRAP_WATCH) {
         if ((live->plan->options->watches_code || cpu_has_just_called(tid, watch_of(live, tid))) &&
             capture(&live->supervisor->called, tid, NULL))
             live->run->called = &live->supervisor->called;

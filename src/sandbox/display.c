@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/kernel.h"
 
 enum {
     KEY_SIZE = 16,
@@ -49,7 +50,9 @@ static _Noreturn void become_server(char *key, int number_fd, pid_t parent)
     int null = open("/dev/null", O_RDWR);
     for (int fd = 0; fd < NUMBER_FD; fd++)
         dup2(null, fd);
-    closefrom(NUMBER_FD + 1);
+    if (syscall(SYS_close_range, NUMBER_FD + 1, UINT32_MAX, 0)) /* before Linux 5.9 */
+        for (int fd = getdtablesize(); fd > NUMBER_FD; fd--)
+            close(fd);
     if (getppid() == parent)
         execvp(arguments[0], arguments);
     _exit(127);
