@@ -33,17 +33,18 @@ static double bare_rate(const struct program *program, const struct input *input
     assert(arguments.items);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, scratch.path);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, path, O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
 
+    require(!chdir(scratch.path), "cannot enter the scratch folder");
     double start = clock_now(), runs = 0;
     for (pid_t pid; clock_now() - start < seconds &&
                     !posix_spawn(&pid, program->path, &actions, NULL, arguments.items, environ);
          runs++)
         waitpid(pid, NULL, 0);
     double rate = runs / (clock_now() - start);
+    require(!chdir(program->home), "cannot go back to the first folder");
     posix_spawn_file_actions_destroy(&actions);
     scratch_remove(&scratch);
     return rate;
