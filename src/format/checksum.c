@@ -113,6 +113,6 @@ uint64_t checksum_compute(enum checksum checksum, const uint8_t *bytes, size_t s
     default:
         for (size_t i = 0; i < size; i++)
             sum += bytes[i];
-        return method->family == SUM ? sum ^ method->flip : -sum;
+        return method->family == SUM ? sum ^ method->flip : (uint32_t)0 - sum;
     }
 }

@@ -50,7 +50,7 @@ static bool swap(struct editor *editor, struct spelling old, struct spelling new
 /* The field may be narrower than the comparison, as long as both sides fit it. */
 static bool swap_sides(struct editor *editor, uint64_t old, uint64_t new, size_t size)
 {
-    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
+    uint64_t mask = size < sizeof old ? (UINT64_C(1) << 8 * size) - 1 : UINT64_MAX;
     bool big_endian = editor_one_in(editor, 2);
     for (; size; size /= 2) {
         if (size < sizeof old && ((old ^ new) & mask) >> 8 * size)

@@ -113,7 +113,8 @@ class Symfuzz:
         """The report, once a bug has that file. How long that takes follows the clock, so a budget
         would be a matter of luck."""
         process = self.start("fuzz", "-o", "out", "-j1", "--without", "memcheck", *arguments)
-        wait_until(lambda: process.poll() is not None or any(self.folder.glob(f"out/bugs/*/{file}")),
+        pattern = f"out/bugs/*/{file}"
+        wait_until(lambda: process.poll() is not None or any(self.folder.glob(pattern)),
                    "a bug is found")
         process.terminate()
         assert process.wait() == 1, self.log(process)
