@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/log.h"
+#include "binary/runtime.h"
 #include "calibrate/dry_run.h"
 #include "calibrate/probe.h"
 #include "heap/install.h"
@@ -95,6 +97,16 @@ static bool add_build(struct checkers *checkers, const struct checker_request *r
     return true;
 }
 
+/* As in "perl @@", where the input is the script. */
+static bool fuzzes_interpreter(const struct words *command)
+{
+    size_t script = 1;
+    while (script < command->count && *command->items[script] == '-')
+        script++;
+    return runtime_is_interpreter(file_base_name(*command->items)) &&
+           (script == command->count || strstr(command->items[script], "@@"));
+}
+
 /* `obstacle` is NULL if it was added. */
 static bool add_heap_checker(struct checkers *checkers, const struct checker_request *request,
                              const char **obstacle, struct error *error)
@@ -103,7 +115,10 @@ static bool add_heap_checker(struct checkers *checkers, const struct checker_req
     struct checker *checker = checkers_add(checkers, plain, CHECKER_HEAP);
     checker->program.heap = &checkers->heap;
     struct outcome outcome;
-    if (!heap_open(&checkers->heap, error) || !try_sample(checker, request, &outcome, error))
+    if (!heap_open(&checkers->heap, error))
+        return false;
+    checkers->heap.skips_interpreter = !fuzzes_interpreter(&plain->command);
+    if (!try_sample(checker, request, &outcome, error))
         return false;
     *obstacle = heap_obstacle(&checkers->heap, plain->reader ? plain->reader : "");
     if (!*obstacle && request->seed_run && !outcome.found &&

@@ -46,6 +46,10 @@ bool probe_compare(struct runner *runner, const struct input *input, enum execut
     if (!runner_try(runner, input, executor, ample, &other, error))
         return false;
     *differs = !same_outcome(&truth, &other);
+    if (*differs)
+        log_decision("%s ended a run with status %d, and a fresh process with %d.",
+                     executor_names[executor], other.end == RUN_EXITED ? other.status : -1,
+                     truth.end == RUN_EXITED ? truth.status : -1);
     for (int i = 0; *differs && i < SPAWN_REPEATS; i++) {
         if (!runner_try(runner, input, EXECUTOR_SPAWN, seconds, &other, error))
             return false;

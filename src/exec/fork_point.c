@@ -28,6 +28,13 @@ static bool starts_task(const struct call *call)
     return strstr(call->name, "fork") || text_starts_with(call->name, "clone");
 }
 
+/* A pipe that the fork server held open would never end for a run. */
+static bool prepares_child(const struct call *call)
+{
+    return starts_task(call) || text_starts_with(call->name, "pipe") ||
+           !strcmp(call->name, "socketpair");
+}
+
 static bool starts_thread(const struct call *call)
 {
     uint64_t flags = 0;
@@ -88,8 +95,8 @@ static enum call_action call_hook(void *context, const struct call *call)
     if (call->finished || search->held)
         return CALL_CONTINUE;
     if (search->way == BEFORE_CHILDREN)
-        return starts_task(call) || touches_input(search, call) ? hold(search, call)
-                                                                : CALL_CONTINUE;
+        return prepares_child(call) || touches_input(search, call) ? hold(search, call)
+                                                                   : CALL_CONTINUE;
     bool threads = starts_task(call) && starts_thread(call);
     search->has_forked |= starts_task(call) && !threads;
     if (!(threads || touches_input(search, call)))

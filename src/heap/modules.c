@@ -167,7 +167,9 @@ static struct heap_module *read_module(struct heap_checker *checker, const char 
     if (module->has_c_library)
         redirect_functions(checker, module, is_runtime ? 0 : found.library_start);
     redirect_slots(checker, module);
-    if (!is_runtime && !module->has_own_allocator)
+    if (checker->skips_interpreter && runtime_is_interpreter(name))
+        log_decision("in the interpreter %s, only calls to the C library are checked.", path);
+    else if (!is_runtime && !module->has_own_allocator)
         copy_code(checker, module, module->has_c_library ? found.library_start : UINT64_MAX);
     return module;
 }

@@ -43,6 +43,7 @@ struct heap_checker {
     struct binary allocator;
     struct table exports; /* its functions' addresses in the program, by name */
     uint64_t trap;
+    bool skips_interpreter; /* whose code costs most to check, and only runs a fixed script */
 
     pthread_mutex_t lock; /* guards the rest */
     LIST(struct heap_module *) modules;

@@ -91,9 +91,13 @@ static bool read_header(struct columns *columns, const char *line, char stated)
     return true;
 }
 
-/* "6.0" is how a table of floats has it. Three zeros might be thousands. */
+/* A table of floats has "6.0" or "6E+00". Three zeros might be thousands. */
 static bool read_whole(const char *text, uint64_t *number)
 {
+    char *end;
+    double value = strtod(text, &end);
+    if (strcasestr(text, "e+") && !*end && value >= 0 && value <= UINT32_MAX)
+        return (double)(*number = (uint64_t)value) == value;
     size_t digits = strcspn(text, ".,"), zeros = text[digits] ? strspn(text + digits + 1, "0") : 0;
     AUTO_FREE char *whole = text_format("%.*s", (int)digits, text);
     return (!text[digits] || (zeros && zeros != 3 && !text[digits + 1 + zeros])) &&

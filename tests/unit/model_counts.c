@@ -45,6 +45,7 @@ static void files_as_people_save_them(void **state)
         ",bits,crashes\n0,2.0,3.0\n1,10.0,1.0\n",
         "\tbits\tcrashes\n0\t2\t3\n1\t10\t1\n",
         "sep=;\nCounts of 2026;;\n\nnote;bits;crashes\nthe most, by far;2,0;3\n;10;1\n",
+        "2E+00,3\n1.0e+01,1\n",
         "bits,crashes,share\n2,3,0.75\n10,1,0.25\n",
         "Our own bit counts\nbits crashes\n2 3\n10 1\n",
         "b\n2\n10\n2\n2\n",
