@@ -11,6 +11,7 @@ set(order
   io.c
   mappings.c
   signals.c
+  standing.c
   threads.c
   descriptors.c
   files.c

@@ -3,9 +3,11 @@
 
 #include "agent/calls.h"
 #include "agent/descriptors.h"
+#include "agent/io.h"
 #include "agent/mappings.h"
 #include "agent/names.h"
 #include "agent/signals.h"
+#include "agent/standing.h"
 #include "agent/threads.h"
 #include "counters/protocol.h"
 
@@ -53,6 +55,8 @@ static _Noreturn void start_run(void)
     if (next_input >= REQUEST->count)
         agent_stop(AGENT_IDLE, 0);
     threads_restore();
+    io_restore();
+    standing_restore();
     signals_restore();
     descriptors_restore();
     names_restore();

@@ -8,6 +8,7 @@
 #include "agent/mappings.h"
 #include "agent/names.h"
 #include "agent/signals.h"
+#include "agent/standing.h"
 #include "agent/threads.h"
 
 static long serve_exit(struct call *call)
@@ -15,7 +16,7 @@ static long serve_exit(struct call *call)
     uint8_t status = (uint8_t)call->arguments[0];
     if (call->number == SYS_exit && threads_end())
         return 0;
-    if (SETUP->crash_exit[status])
+    if (SETUP->crash_exit[status] || (status && status == SETUP->panic_status && io_heard_panic()))
         agent_unsupported();
     call->exits = true;
     return 0;
@@ -23,13 +24,6 @@ static long serve_exit(struct call *call)
 
 static long serve_harmless(struct call *call)
 {
-    return call_kernel(call);
-}
-
-static long serve_prlimit(struct call *call)
-{
-    if (call->arguments[2])
-        agent_unsupported();
     return call_kernel(call);
 }
 
@@ -48,7 +42,23 @@ static long serve_thread_setting(struct call *call)
 static long (*const servers[])(struct call *) = {
     [SYS_exit] = serve_exit,
     [SYS_exit_group] = serve_exit,
-    [SYS_prlimit64] = serve_prlimit,
+
+    [SYS_prlimit64] = standing_limit,
+    [SYS_setrlimit] = standing_limit,
+    [SYS_setuid] = standing_change_identity,
+    [SYS_setreuid] = standing_change_identity,
+    [SYS_setresuid] = standing_change_identity,
+    [SYS_setgid] = standing_change_identity,
+    [SYS_setregid] = standing_change_identity,
+    [SYS_setresgid] = standing_change_identity,
+    [SYS_setgroups] = standing_change_identity,
+    [SYS_getuid] = standing_read_identity,
+    [SYS_geteuid] = standing_read_identity,
+    [SYS_getresuid] = standing_read_identity,
+    [SYS_getgid] = standing_read_identity,
+    [SYS_getegid] = standing_read_identity,
+    [SYS_getresgid] = standing_read_identity,
+    [SYS_getgroups] = standing_read_identity,
 
     [SYS_clone] = threads_start,
     [SYS_clone3] = threads_start,
@@ -65,20 +75,13 @@ static long (*const servers[])(struct call *) = {
     [SYS_clock_gettime] = serve_harmless,
     [SYS_getcpu] = serve_harmless,
     [SYS_getcwd] = serve_harmless,
-    [SYS_getegid] = serve_harmless,
-    [SYS_geteuid] = serve_harmless,
-    [SYS_getgid] = serve_harmless,
-    [SYS_getgroups] = serve_harmless,
     [SYS_getpgrp] = serve_harmless,
     [SYS_getppid] = serve_harmless,
     [SYS_getpriority] = serve_harmless,
     [SYS_getrandom] = serve_harmless,
-    [SYS_getresgid] = serve_harmless,
-    [SYS_getresuid] = serve_harmless,
     [SYS_getrlimit] = serve_harmless,
     [SYS_getrusage] = serve_harmless,
     [SYS_gettimeofday] = serve_harmless,
-    [SYS_getuid] = serve_harmless,
     [SYS_sched_getaffinity] = serve_harmless,
     [SYS_socket] = descriptors_socket,
     [SYS_statfs] = serve_harmless,

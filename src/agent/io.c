@@ -20,8 +20,43 @@ static long pass_on(struct call *call, struct description *description)
     return call_kernel(call);
 }
 
+static bool heard_panic;
+
+void io_restore(void)
+{
+    heard_panic = false;
+}
+
+bool io_heard_panic(void)
+{
+    return heard_panic;
+}
+
+static bool mentions(const char *text, size_t size, const char *word)
+{
+    size_t length = text_length(word);
+    for (size_t start = 0; start + length <= size; start++) {
+        size_t same = 0;
+        while (same < length && text[start + same] == word[same])
+            same++;
+        if (same == length)
+            return true;
+    }
+    return false;
+}
+
+static void listen_for_panic(const struct call *call)
+{
+    const char *text = (const char *)call->arguments[1];
+    size_t size = call->arguments[2];
+    heard_panic |= call->number != SYS_write || mentions(text, size, "panic") ||
+                   mentions(text, size, "fatal error");
+}
+
 long io_transfer(struct call *call)
 {
+    if (SETUP->panic_status && call->arguments[0] == 2)
+        listen_for_panic(call);
     struct description *description = descriptors_find(call->arguments[0]);
     if (!description)
         return -EBADF;

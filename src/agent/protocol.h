@@ -83,8 +83,9 @@ struct agent_setup {
     uint64_t counter_area, counter_count; /* or 0; a run that is new to them ends the batch */
     int original_id;                      /* of the process that this one is a copy of */
     bool crash_exit[256];
-    bool has_shadow;     /* then `mappings` has only the parts of it that are in use */
-    bool writes_outside; /* runs may change files outside their folder */
+    uint8_t panic_status; /* or 0 */
+    bool has_shadow;      /* then `mappings` has only the parts of it that are in use */
+    bool writes_outside;  /* runs may change files outside their folder */
     char folder[AGENT_PATH];
     char input_path[AGENT_PATH]; /* outside that, which leads to the input; or "" */
     uint32_t mapping_count, file_count;

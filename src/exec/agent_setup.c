@@ -158,7 +158,8 @@ bool agent_setup_fill(struct agent_setup *setup, pid_t pid, const struct fork_se
     setup->counter_count = server->probes.counter_count;
     setup->has_shadow = program->sanitized;
     for (int status = 0; status < (int)COUNT_OF(setup->crash_exit); status++)
-        setup->crash_exit[status] = program_suspects_exit(program, status);
+        setup->crash_exit[status] = program->crash_exit[status];
+    setup->panic_status = (uint8_t)program->panic_status;
     return (list_mappings(setup, pid) && list_descriptors(setup, pid, server)) ||
            FAIL(error, "it has too many mappings or open files");
 }

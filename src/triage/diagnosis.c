@@ -181,7 +181,9 @@ bool diagnosis_make(struct diagnosis *diagnosis, struct table *images,
     const struct stop *stop =
         by_limit || objected ? NULL : fatal_fault(&diagnosis->stack, images, run);
     bool exited = run->end == RUN_EXITED && !stop;
-    if (exited && !program_suspects_exit(program, run->status))
+    /* The agent hands every exit that may be a crash to a slower executor. */
+    if (exited &&
+        (run->executor == EXECUTOR_SNAPSHOT || !program_suspects_exit(program, run->status)))
         return false;
 
     memset(diagnosis, 0, offsetof(struct diagnosis, stack.steps));

@@ -80,7 +80,7 @@ def test_a_child_that_reads_the_input_is_covered(symfuzz, build, script, executo
 def test_a_stripped_go_program_is_covered_and_named(symfuzz, tmp_path):
     subprocess.run(["go", "build", "-ldflags=-s -w", "-o", "nested", PROGRAMS / "nested.go"],
                    cwd=tmp_path, check=True, env={**os.environ, "GOCACHE": str(tmp_path / "cache")})
-    find(symfuzz, "--without", "analysis", "--", "./nested", "@@")
+    assert find(symfuzz, "--without", "analysis", "--", "./nested", "@@")["executor"] == "snapshot"
     lines = symfuzz("coverage", "out", "--lcov", status=0).stdout.split("nested.go\n")[1]
     assert "main.parse" in lines and "DA:15,1" in lines
 

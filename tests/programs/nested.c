@@ -1,12 +1,14 @@
 /* One bug behind four nested byte checks, in each kind of program. With -DHARNESS it is a libFuzzer
  * harness. Otherwise: nested HOW [FILE], where HOW says what else it does, or is the fixed path. */
 #include <fcntl.h>
+#include <grp.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,11 +88,14 @@ static int make_calls(int fd)
 {
     struct flock lock = {.l_type = F_RDLCK};
     struct stat status;
+    struct rlimit limit;
     int out = open("made", O_WRONLY | O_CREAT, 0644), poll = epoll_create1(EPOLL_CLOEXEC);
     return fcntl(fd, F_SETLK, &lock) || fcntl(fd, F_GETLK, &lock) || lock.l_type != F_UNLCK ||
            utimensat(AT_FDCWD, "made", (struct timespec[]){{5, 0}, {7, 0}}, 0) ||
            chmod("made", 0600) || fstat(out, &status) || status.st_mtime != 7 ||
-           (status.st_mode & 0777) != 0600 || poll != out + 1;
+           (status.st_mode & 0777) != 0600 || poll != out + 1 || getrlimit(RLIMIT_NOFILE, &limit) ||
+           setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) ||
+           (!geteuid() && (setgroups(0, NULL) || setgid(1) || setuid(1)));
 }
 
 int main(int count, char **words)

@@ -27,4 +27,7 @@ func main() {
 		os.Exit(1)
 	}
 	parse(data)
+	if len(data) != 4 || data[3]&1 != 0 {
+		os.Exit(2) // a panic's status, without a panic
+	}
 }
