@@ -76,7 +76,9 @@ def run_libfuzzer(trial: Trial, row: Row) -> Entry:
         elapsed += trial.execute(confined(trial.folder, [
             row["libfuzzer"], f"-max_total_time={max(1, round(trial.seconds - elapsed))}",
             "-print_final_stats=1", "-timeout=1", "corpus", row["seeds"]]))
-        runs += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", trial.log())))
+        # A bad crash leaves only the lines of progress.
+        counts = re.findall(r"^(?:#|stat::number_of_executed_units: )(\d+)", trial.log(), re.M)
+        runs += max(map(int, counts), default=0)
     return Entry("libFuzzer", runs / elapsed, "corpus/*", "crash-*")
 
 
