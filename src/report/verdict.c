@@ -136,7 +136,8 @@ static bool judge_repairs(struct verdict *verdict)
         "Mutants were repaired to get past: %s.", buffer_text(&names));
     return !evidence->packing || !strcmp(evidence->packing, "Ogg") ||
            evidence->repairs & ((1U << CODECS) - 1) ||
-           (!strcmp(evidence->packing, "zip") && evidence->accepted_finds);
+           ((!strcmp(evidence->packing, "zip") || !strcmp(evidence->packing, "7z")) &&
+            evidence->accepted_finds);
 }
 
 static void judge_checksum(struct verdict *verdict, const struct report *report)
