@@ -27,11 +27,12 @@ static long serve_harmless(struct call *call)
     return call_kernel(call);
 }
 
-/* What only matters to a real thread. */
+/* What only matters to a real thread, or only asks. */
 static long serve_thread_setting(struct call *call)
 {
     int what = (int)call->arguments[0];
-    if (call->number == SYS_arch_prctl && what == ARCH_SET_FS && threads_own_id())
+    if (call->number == SYS_arch_prctl ? what == ARCH_SET_FS && threads_own_id()
+                                       : call->number == SYS_prctl && what == PR_CAPBSET_READ)
         return call_kernel(call);
     if (call->number == SYS_arch_prctl || (call->number == SYS_prctl && what != PR_SET_NAME))
         agent_unsupported();

@@ -18,6 +18,13 @@ static bool is_executable(const struct elf_file *file, bool *has_interpreter)
     return *has_interpreter || !gelf_getehdr(file->elf, &header) || header.e_type != ET_DYN;
 }
 
+static bool holds_libfuzzer(const struct elf_file *file)
+{
+    size_t size = 0;
+    const char *bytes = elf_rawfile(file->elf, &size);
+    return bytes && memmem(bytes, size, LIBFUZZER_NOTE, strlen(LIBFUZZER_NOTE));
+}
+
 struct harness_facts harness_inspect(const char *path)
 {
     static const char *const names[HARNESS_NAMED_ADDRESSES] = {
@@ -42,13 +49,19 @@ struct harness_facts harness_inspect(const char *path)
             words_add(&callbacks, address);
     }
     struct harness_facts facts = {.has_mutator = named[ADDRESS_MUTATOR]};
-    if (!named[ADDRESS_ENTRY] || gelf_getclass(file.elf) != ELFCLASS64)
+    bool has_main = named[ADDRESS_START];
+    bool is_stripped =
+        !named[ADDRESS_ENTRY] && !has_main && callbacks.count && holds_libfuzzer(&file);
+    GElf_Ehdr header;
+    if (!(named[ADDRESS_ENTRY] || is_stripped) || gelf_getclass(file.elf) != ELFCLASS64 ||
+        !gelf_getehdr(file.elf, &header))
         return facts;
-    if (!is_executable(&file, &has_interpreter) && !named[ADDRESS_MAIN])
+    named[ADDRESS_START] = header.e_entry;
+    if (!is_executable(&file, &has_interpreter) && !has_main)
         facts.kind = HARNESS_LIBRARY;
     else if (has_driver)
         facts.kind = HARNESS_LINKED;
-    else if (has_libfuzzer && has_interpreter && named[ADDRESS_MAIN])
+    else if (has_interpreter && (is_stripped || (has_libfuzzer && has_main)))
         facts.kind = HARNESS_LIBFUZZER;
     AUTO_BUFFER text = {0};
     for (size_t i = 0; i < HARNESS_NAMED_ADDRESSES; i++)

@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+/* libFuzzer prints this after it has run files. */
+#define LIBFUZZER_NOTE "NOTE: fuzzing was not performed"
+
 struct harness_facts {
     enum harness_kind {
         HARNESS_NONE,

@@ -121,7 +121,7 @@ static bool compare_with_junk(const struct reaction_request *request, struct evi
     uint64_t message = digest_message(&output), ignored;
     text_last_lines(&lines, output.data, output.size, SHOWN_LINES);
     evidence->output = lines.size && request->status ? buffer_take(&lines) : NULL;
-    evidence->is_harness = strstr(buffer_text(&output), "NOTE: fuzzing was not performed") != NULL;
+    evidence->is_harness = strstr(buffer_text(&output), LIBFUZZER_NOTE) != NULL;
     evidence->junk_status = UINT8_MAX + 1;
     for (int kind = 0; kind < JUNK_KINDS; kind++) {
         struct input junk = make_junk(&bytes, request->seed, kind);

@@ -147,12 +147,23 @@ static uint32_t try_marked(struct finder *finder, struct stretch at)
     return 0;
 }
 
+/* About half of the bytes of compressed data have their high bit set, and few of text's or
+ * padding's. */
+static bool looks_compressed(const struct buffer *file, struct stretch stretch)
+{
+    uint32_t high = 0;
+    for (uint32_t at = stretch.start; at < stretch.end; at++)
+        high += file->data[at] >> 7;
+    return high >= (stretch.end - stretch.start) / 4;
+}
+
 static uint32_t try_bare(struct finder *finder, struct stretch at)
 {
     const uint8_t only_stored_block = 1;
     bool is_stored = finder->file->data[at.start] == only_stored_block;
     if (!finder_try(finder, CODEC_DEFLATE, &at) || at.end - at.start < LEAST_BARE ||
-        (!is_stored && finder->scratch.size < (size_t)(at.end - at.start) / 4 * 5))
+        (!is_stored && (finder->scratch.size < (size_t)(at.end - at.start) / 4 * 5 ||
+                        !looks_compressed(finder->file, at))))
         return 0;
     finder_keep(finder, CODEC_DEFLATE, at);
     return at.end;

@@ -90,8 +90,10 @@ void symfuzz_drive(const struct harness *harness, int count, char **words)
         mutate(harness, path, data, size);
     int status = harness->entry(data, size) == -1 ? HARNESS_REJECTED : 0;
     free(data);
-    if (__lsan_do_leak_check)
+    if (__lsan_do_leak_check && !harness->is_within_libfuzzer)
         exit(status);
+    if (__lsan_do_leak_check)
+        __lsan_do_leak_check();
     fflush(NULL);
     _exit(status);
 }

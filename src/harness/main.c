@@ -8,7 +8,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t largest, unsig
 
 int main(int count, char **words)
 {
-    symfuzz_drive(
-        &(struct harness){LLVMFuzzerTestOneInput, LLVMFuzzerInitialize, LLVMFuzzerCustomMutator},
-        count, words);
+    symfuzz_drive(&(struct harness){LLVMFuzzerTestOneInput, LLVMFuzzerInitialize,
+                                    .mutator = LLVMFuzzerCustomMutator},
+                  count, words);
 }

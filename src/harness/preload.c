@@ -3,12 +3,15 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "harness/driver.h"
 
 enum {
-    PAGE = 4096
+    PAGE = 4096,
+    REDIRECTION = 12, /* bytes */
+    MAIN_SIZE = 64
 };
 
 typedef int main_function(int count, char **words, char **environment);
@@ -31,9 +34,10 @@ static void overwrite(uintptr_t address, const void *code, size_t size)
 
 static void redirect(uintptr_t from, uintptr_t to)
 {
-    uint8_t code[] = "\x48\xb8-TARGET-\xff\xe0"; /* movabs $TARGET, %rax; jmp *%rax */
+    uint8_t code[REDIRECTION + 1] =
+        "\x48\xb8-TARGET-\xff\xe0"; /* movabs $TARGET, %rax; jmp *%rax */
     memcpy(code + 2, &to, sizeof to);
-    overwrite(from, code, sizeof code - 1);
+    overwrite(from, code, REDIRECTION);
 }
 
 static int drive(int count, char **words, char **environment)
@@ -46,32 +50,82 @@ static int drive(int count, char **words, char **environment)
     symfuzz_drive(&harness, count, words);
 }
 
+/* libFuzzer's main does nothing but pass the harness on, as a third argument. */
+static uintptr_t entry_named_in(const uint8_t *main)
+{
+    for (const uint8_t *at = main; at < main + MAIN_SIZE; at++) {
+        int32_t operand;
+        memcpy(&operand, at + 3, sizeof operand);
+        if (!memcmp(at, "\x48\x8d\x15", 3)) /* lea OPERAND(%rip), %rdx */
+            return (uintptr_t)(at + 7 + operand);
+        if (!memcmp(at, "\x48\xc7\xc2", 3)) /* mov $OPERAND, %rdx */
+            return (uintptr_t)operand;
+    }
+    return 0;
+}
+
+static struct {
+    main_function *main;
+    int count;
+    char **words;
+    uint8_t start_of_entry[REDIRECTION];
+} stripped;
+
+static int drive_from_first_call(void)
+{
+    overwrite((uintptr_t)harness.entry, stripped.start_of_entry, REDIRECTION);
+    return drive(stripped.count, stripped.words, NULL);
+}
+
+/* Only libFuzzer knows where a stripped program's LLVMFuzzerInitialize is. So it runs, with no
+ * timer, thread or handler, until it first calls the harness. */
+static int drive_stripped(int count, char **words, char **environment)
+{
+    char *quiet[] = {words[0],          "-seed=1",
+                     "-verbosity=0",    "-timeout=0",
+                     "-rss_limit_mb=0", "-handle_segv=0",
+                     "-handle_bus=0",   "-handle_abrt=0",
+                     "-handle_ill=0",   "-handle_fpe=0",
+                     "-handle_int=0",   "-handle_term=0",
+                     "-handle_xfsz=0",  NULL};
+    stripped.count = count;
+    stripped.words = words;
+    harness.is_within_libfuzzer = 1;
+    memcpy(stripped.start_of_entry, (void *)harness.entry, REDIRECTION);
+    redirect((uintptr_t)harness.entry, (uintptr_t)drive_from_first_call);
+    return stripped.main(sizeof quiet / sizeof *quiet - 1, quiet, environment);
+}
+
 /* Other programs inherit the environment too, and are left alone. */
-static int take_over(main_function *main)
+static main_function *take_over(main_function *main)
 {
     char *text = getenv(HARNESS_ADDRESSES);
     uintptr_t addresses[HARNESS_NAMED_ADDRESSES], address;
     Dl_info module;
     if (!text || !dladdr((void *)main, &module))
-        return 0;
-    uintptr_t own = strtoull(text, NULL, 16), bias = (uintptr_t)main - own;
+        return main;
+    uintptr_t bias = getauxval(AT_ENTRY) - strtoull(text, NULL, 16);
     if (bias && bias != (uintptr_t)module.dli_fbase)
-        return 0;
+        return main;
     for (size_t i = 0; i < HARNESS_NAMED_ADDRESSES; i++)
         addresses[i] = (address = strtoull(text, &text, 16)) ? bias + address : 0;
+    uintptr_t entry =
+        addresses[ADDRESS_ENTRY] ? addresses[ADDRESS_ENTRY] : entry_named_in((uint8_t *)main);
+    if (!entry)
+        return main;
     while ((address = strtoull(text, &text, 16)))
         overwrite(bias + address, "\xc3", 1);
     if (addresses[ADDRESS_MUTATE])
         redirect(addresses[ADDRESS_MUTATE], (uintptr_t)LLVMFuzzerMutate);
-    harness =
-        (struct harness){(void *)addresses[ADDRESS_ENTRY], (void *)addresses[ADDRESS_INITIALIZE],
-                         (void *)addresses[ADDRESS_MUTATOR]};
-    return 1;
+    harness = (struct harness){(void *)entry, (void *)addresses[ADDRESS_INITIALIZE],
+                               .mutator = (void *)addresses[ADDRESS_MUTATOR]};
+    stripped.main = main;
+    return addresses[ADDRESS_ENTRY] ? drive : drive_stripped;
 }
 
 int __libc_start_main(main_function *main, int count, char **words, void *init, void *fini,
                       void *loader_fini, void *stack_end)
 {
     starter *start = (starter *)dlsym(RTLD_NEXT, "__libc_start_main");
-    return start(take_over(main) ? drive : main, count, words, init, fini, loader_fini, stack_end);
+    return start(take_over(main), count, words, init, fini, loader_fini, stack_end);
 }

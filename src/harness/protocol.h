@@ -13,8 +13,8 @@
  * They are those below, or 0, and then those of functions that are to do nothing. */
 #define HARNESS_ADDRESSES "SYMFUZZ_HARNESS"
 enum harness_address {
-    ADDRESS_MAIN,
-    ADDRESS_ENTRY,
+    ADDRESS_START, /* where the process begins */
+    ADDRESS_ENTRY, /* 0 in a stripped program */
     ADDRESS_INITIALIZE,
     ADDRESS_MUTATOR,
     ADDRESS_MUTATE,

@@ -23,7 +23,7 @@ int main(int count, char **words)
     if (library)
         harness =
             (struct harness){dlsym(library, HARNESS_ENTRY), dlsym(library, HARNESS_INITIALIZE),
-                             dlsym(library, HARNESS_MUTATOR)};
+                             .mutator = dlsym(library, HARNESS_MUTATOR)};
     if (harness.entry)
         symfuzz_drive(&harness, count - 1, words + 1);
     fprintf(stderr,

@@ -167,7 +167,7 @@ static void judge_runs(struct verdict *verdict, const struct report *report)
     double rate = report->seconds > 0 ? (double)report->runs / report->seconds : 0;
     if (verdict->evidence.is_harness && rate < SLOW_HARNESS)
         add(verdict, "harness", LEVEL_WEAK,
-            "Give symfuzz a build that is neither stripped nor static, or link the harness with "
+            "Name the harness itself, in a build that is not static, or link the harness with "
             "its driver library.",
             "The program is a libFuzzer harness, which makes only %.0f runs a second in this way.",
             rate);

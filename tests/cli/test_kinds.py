@@ -24,8 +24,10 @@ def find(symfuzz, *arguments, seed=b"abcd"):
     return report
 
 
-def test_a_libfuzzer_binary_needs_no_option_and_no_seed(symfuzz, build):
-    report = find(symfuzz, "--", build("nested", *LIBFUZZER, compiler="clang"), seed=None)
+@pytest.mark.parametrize("flags", ["-g", "-s", "-s -no-pie -fsanitize=address"])
+def test_a_libfuzzer_binary_needs_no_option_and_no_seed(symfuzz, build, flags):
+    program = build("nested", *LIBFUZZER, *flags.split(), compiler="clang")
+    report = find(symfuzz, "--", program, seed=None)
     assert report["executor"] == "snapshot"
     assert not [path for path in symfuzz.folder.glob("out/corpus/*") if path.read_bytes()[0] == 82]
 

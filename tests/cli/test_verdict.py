@@ -72,8 +72,8 @@ def test_a_campaign_without_coverage_is_weak(fuzz, build):
 
 
 def test_a_harness_that_must_run_through_libfuzzer_is_recognized(fuzz, build):
-    program = build("harness", "-fsanitize=fuzzer", "-s", compiler="clang")
-    assert "harness" in grave(fuzz(program, "@@", runs=5, status=0).report)
+    program = build("harness", "-fsanitize=fuzzer", compiler="clang")
+    assert "harness" in grave(fuzz("env", program, "@@", runs=5, status=0).report)
 
 
 def test_the_analysis_waits_for_a_slow_programs_first_runs(fuzz, build):

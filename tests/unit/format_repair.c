@@ -182,6 +182,21 @@ static void any_edits_of_any_mutant_can_be_packed(void **state)
     }
 }
 
+static void text_before_padding_is_no_stream(void **state)
+{
+    (void)state;
+    struct rng rng = rng_stream(10, 0);
+    AUTO_BUFFER file = {0};
+    AUTO_CONTENTS contents = {0};
+    for (int round = 0; round < 100; round++) {
+        buffer_resize(&file, 512);
+        for (size_t i = 0; i < file.size; i++)
+            file.data[i] = i < 200 ? (uint8_t)(' ' + rng_below(&rng, 95)) : 0;
+        unpack(&contents, file.data, file.size, true);
+        assert_int_equal(contents.repairs.count, 0);
+    }
+}
+
 static void a_stream_past_the_limit_is_left_closed(void **state)
 {
     (void)state;
@@ -228,6 +243,7 @@ int main(void)
         cmocka_unit_test(an_edit_inside_any_stream_comes_out_of_the_file),
         cmocka_unit_test(a_pngs_image_data_is_joined_and_stays_valid),
         cmocka_unit_test(any_edits_of_any_mutant_can_be_packed),
+        cmocka_unit_test(text_before_padding_is_no_stream),
         cmocka_unit_test(a_stream_past_the_limit_is_left_closed),
         cmocka_unit_test(a_tar_headers_sum_is_learned_from_its_check),
     };
