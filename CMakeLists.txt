@@ -14,6 +14,8 @@ option(SYMFUZZ_BENCH "Build the benchmarks' programs" ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wundef -Wvla $<$<BOOL:${SYMFUZZ_CHECKED}>:-Werror>)
+# clang calls -no-pie unused beside -static, but it must undo a -pie among a distribution's flags.
+add_link_options($<$<C_COMPILER_ID:Clang>:-Qunused-arguments>)
 add_compile_definitions(_GNU_SOURCE)
 if(SYMFUZZ_CHECKED) # as distributions build, which turns on more warnings
   string(APPEND CMAKE_C_FLAGS_RELWITHDEBINFO " -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2")

@@ -36,7 +36,7 @@ static bool add_identity_rules(scmp_filter_ctx filter, enum identities identitie
         made &= identities == IDENTITIES_FEIGNED
                     ? !seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), call, 0)
                     : !seccomp_rule_add(filter, SCMP_ACT_TRACE(LAUNCHER_REGAIN_ROOT), call, 1,
-                                        SCMP_CMP32(setters[i].effective, SCMP_CMP_EQ, 0));
+                                        SCMP_CMP32(setters[i].effective, SCMP_CMP_EQ, 0, 0));
     }
     return made && (identities != IDENTITIES_FEIGNED ||
                     !seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(setgroups), 0));
