@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "base/table.h"
 
-/* Counted runs get as much time as plain ones when new blocks come this many seconds apart, and at
- * most this many times as much. Behind a check that only they skip, they get more. */
+/* Counted runs get as much time as plain ones when new blocks or bugs come this many seconds apart,
+ * and at most this many times as much. Behind a check that only they skip, they get more. */
 #define EVEN_GAP 0.5
 #define MOST_STANDING 2.0
 #define SKIPPING_STANDING 6.0
@@ -40,12 +40,12 @@ bool counting_is_due(const struct counting *counting)
     return counting_is_on(counting) && counting->agreed && counting->credit > 0;
 }
 
-void counting_learn(struct counting *counting, bool was_counted, double seconds, bool hit_blocks)
+void counting_learn(struct counting *counting, bool was_counted, double seconds, bool has_found)
 {
-    double now = clock_now(), since = counting->last_block > 0 ? now - counting->last_block : 0;
-    if (hit_blocks || counting->last_block == 0) {
+    double now = clock_now(), since = counting->last_find > 0 ? now - counting->last_find : 0;
+    if (has_found || counting->last_find == 0) {
         counting->gap += (since - counting->gap) / GAP_MEMORY;
-        counting->last_block = now;
+        counting->last_find = now;
     }
     double standing = counting_skips_checks(counting)
                           ? SKIPPING_STANDING
