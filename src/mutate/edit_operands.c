@@ -35,7 +35,11 @@ static struct spelling in_decimal(uint64_t value)
 static bool swap(struct editor *editor, struct spelling old, struct spelling new)
 {
     const struct buffer *input = editor->input;
-    size_t start = editor_place(editor);
+    /* Programs mostly read on from the change that made this input new. */
+    const struct clues *clues = editor->materials->clues;
+    size_t start = clues && clues->place < input->size && editor_one_in(editor, 3)
+                       ? clues->place
+                       : editor_place(editor);
     const uint8_t *found =
         memmem(input->data + start, LESSER(input->size - start, SEARCH_REACH), old.bytes, old.size);
     if (!found)

@@ -44,7 +44,7 @@ GATES = {
     "own": (with_own_sum(DATA), "a sum of the program's own"),
     "record": (as_record(DATA), "deflate streams, Adler-32, CRC-16/ARC"),
     "zip": (as_zip(DATA), "deflate streams, CRC-32"),
-    "loop": (bytes(range(256)), None),
+    "loop": (b"abcd", None),
     "computed": (DATA[:12], None),
 }
 

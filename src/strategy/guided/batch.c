@@ -106,6 +106,7 @@ struct guided_batch batch_choose(struct queue *queue, size_t most, bool is_count
     struct guided_batch batch = choose_entry(queue, is_counted, rng);
     struct corpus_entry *entry = batch.entry;
     choose_repairs(queue, &batch);
+    batch.keeps_length = is_counted && entry->claims && !batch.repairs;
     size_t size = batch.parent->size;
     size_t growth =
         is_counted ? LESSER(GREATER(size / 2, COUNTED_GROWTH), MOST_GROWTH) : MOST_GROWTH;
@@ -151,6 +152,18 @@ static void follow_shift(void *repairs, struct shift shift)
     repairs_shift(repairs, shift);
 }
 
+/* A step closer replaces its parent, so it must have the bytes that later steps will need. */
+static void keep_length(const struct guided_batch *batch, struct buffer *bytes, struct rng *rng)
+{
+    const struct buffer *parent = batch->parent;
+    if (bytes->size < parent->size)
+        buffer_append(bytes, parent->data + bytes->size, parent->size - bytes->size);
+    uint64_t more = rng_below(rng, UINT64_MAX);
+    if (batch->stage < STAGE_FLIPS && batch->entry->clues.place + sizeof more > bytes->size &&
+        bytes->size + sizeof more <= batch->materials.largest && more & 1)
+        buffer_append(bytes, &more, sizeof more);
+}
+
 void batch_make(struct guided_batch *batch, struct mutant *mutant, struct contents *contents,
                 struct rng *rng)
 {
@@ -182,6 +195,8 @@ void batch_make(struct guided_batch *batch, struct mutant *mutant, struct conten
         batch->materials.context = &contents->repairs;
         edit_input(bytes, (enum edit_kind)batch->stage, 1U << batch->depth, &batch->materials, rng);
     }
+    if (batch->keeps_length)
+        keep_length(batch, bytes, rng);
     if (contents->repairs.count)
         buffer_assign(&contents->bytes, bytes->data, bytes->size);
 }

@@ -27,6 +27,7 @@ struct guided_batch {
     unsigned depth; /* in a stage of edits, each mutant has 2 to this power */
     size_t count;
     size_t next_hint;
+    bool keeps_length; /* no mutant is shorter than the parent */
     size_t clues_left; /* to write where the entry changed, one in each mutant */
     struct materials materials;
 };
