@@ -124,7 +124,8 @@ static const char *parse_row(const char *line, const struct columns *columns, st
 }
 
 /* Returns where the rows start. A title may stand above a header that names the bits. */
-static size_t find_rows(const struct words *lines, struct columns *columns)
+static size_t find_rows(const struct words *lines, const struct words *whole,
+                        struct columns *columns)
 {
     const struct columns plain = {0, 0, 1, 2};
     size_t start = 0, seen = 0;
@@ -132,6 +133,10 @@ static size_t find_rows(const struct words *lines, struct columns *columns)
     *columns = plain;
     for (size_t i = 0; i < lines->count && seen < MOST_TITLE_LINES; i++) {
         const char *line = lines->items[i], *bare = line + (*line == '"');
+        /* A header that alone starts with a tab has a first column with no name. */
+        bool has_index =
+            *whole->items[i] == '\t' && i + 1 < whole->count && *whole->items[i + 1] != '\t';
+        AUTO_FREE char *header = text_format("%s%s", has_index ? "\t" : "", line);
         struct columns found;
         struct bit_count row;
         const char *fault = parse_row(line, columns, &row);
@@ -141,7 +146,7 @@ static size_t find_rows(const struct words *lines, struct columns *columns)
             start = i + 1;
         } else if (!fault && row.bits) {
             break;
-        } else if (fault && read_header(&found, line, stated) &&
+        } else if (fault && read_header(&found, header, stated) &&
                    (!seen || strcasestr(line, "bit"))) {
             *columns = found;
             start = i + 1;
@@ -190,7 +195,7 @@ bool bit_counts_parse(struct bit_counts *counts, const char *name, const void *t
     text_split_lines(&lines, text, size);
     text_split_whole_lines(&whole, text, size);
     struct columns columns;
-    for (size_t i = find_rows(&lines, &columns); i < lines.count; i++) {
+    for (size_t i = find_rows(&lines, &whole, &columns); i < lines.count; i++) {
         const char *line = (has_failed_cell(whole.items[i]) ? whole : lines).items[i];
         struct bit_count row;
         const char *fault = parse_row(line, &columns, &row);
