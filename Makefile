@@ -42,11 +42,10 @@ checked:
 lint: checked
 	scripts/lint $(CHECKED) $(JOBS)
 
-# pytest gets a worker more than there are cores, since many of its programs sleep.
 test: checked
 	cmake --build $(CHECKED) -j $(JOBS) --target sanitized
 	ctest --test-dir $(CHECKED) -j $(JOBS) --output-on-failure --no-tests=error
-	SYMFUZZ_BUILD=$(CHECKED) SYMFUZZ_SANITIZED=half /usr/bin/python3 -m pytest -n $$(($(JOBS) + 1)) -q -rfEs
+	SYMFUZZ_BUILD=$(CHECKED) SYMFUZZ_SANITIZED=half /usr/bin/python3 -m pytest -n $(JOBS) -q -rfEs
 
 check: lint test
 

@@ -128,7 +128,10 @@ static void take_some(void)
 
 static void take_more(void)
 {
-    memset(malloc(5000), 1, 5000);
+    /* With one size, the heap would always grow in the same one of the two. */
+    static size_t step;
+    size_t size = 3000 + (step += 1237) % 4001;
+    memset(malloc(size), 1, size);
 }
 
 static void hoard(void)
@@ -156,7 +159,7 @@ static void dawdle_then_crash(void)
 
 static void always_slow(void)
 {
-    usleep(250 * 1000);
+    usleep(130 * 1000);
     parse();
 }
 
