@@ -34,9 +34,7 @@ void binary_open(struct binary *binary, const char *path)
     binary->is_32_bit = header.e_ident[EI_CLASS] == ELFCLASS32;
     binary->is_fixed = header.e_type == ET_EXEC;
     binary->entry = header.e_entry;
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(binary->file.elf, i, &segment); i++)
-        binary->has_interpreter |= segment.p_type == PT_INTERP;
+    binary->has_interpreter = elf_file_has_interpreter(&binary->file);
     read_segments(binary);
     functions_read(&binary->functions, binary->file.elf);
 }

@@ -68,6 +68,15 @@ bool elf_file_next_load(const struct elf_file *file, int *index, struct load *lo
     return false;
 }
 
+bool elf_file_has_interpreter(const struct elf_file *file)
+{
+    GElf_Phdr header;
+    for (int i = 0; i < PN_XNUM && gelf_getphdr(file->elf, i, &header); i++)
+        if (header.p_type == PT_INTERP)
+            return true;
+    return false;
+}
+
 Elf_Data *elf_file_section(Elf *elf, const char *wanted, uint64_t *address)
 {
     size_t names;

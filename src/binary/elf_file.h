@@ -25,5 +25,6 @@ void elf_file_close(struct elf_file *file);
 
 /* `index` starts at 0. */
 bool elf_file_next_load(const struct elf_file *file, int *index, struct load *load);
+bool elf_file_has_interpreter(const struct elf_file *file);
 /* The content and the address of the section of that name, or NULL. */
 Elf_Data *elf_file_section(Elf *elf, const char *wanted, uint64_t *address);

@@ -57,3 +57,11 @@ const struct extent *functions_find(const struct functions *functions, uint64_t 
     return bsearch(&address, functions->extents.items, functions->extents.count,
                    sizeof(struct extent), against_extent);
 }
+
+size_t functions_size(const struct functions *functions, uint64_t end)
+{
+    size_t size = 0;
+    LIST_EACH (function, &functions->extents)
+        size += function->start < end ? function->size : 0;
+    return size;
+}

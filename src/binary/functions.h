@@ -16,5 +16,7 @@ struct functions {
 
 void functions_read(struct functions *functions, Elf *elf);
 void functions_sort(struct functions *functions);
+/* The bytes in those that start below `end`. */
+size_t functions_size(const struct functions *functions, uint64_t end);
 /* The one that holds the address, or NULL. */
 const struct extent *functions_find(const struct functions *functions, uint64_t address);

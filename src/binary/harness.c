@@ -8,16 +8,6 @@
 #include "binary/symbols.h"
 #include "harness/protocol.h"
 
-static bool is_executable(const struct elf_file *file, bool *has_interpreter)
-{
-    GElf_Ehdr header;
-    GElf_Phdr segment;
-    *has_interpreter = false;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        *has_interpreter |= segment.p_type == PT_INTERP;
-    return *has_interpreter || !gelf_getehdr(file->elf, &header) || header.e_type != ET_DYN;
-}
-
 static bool holds_libfuzzer(const struct elf_file *file)
 {
     size_t size = 0;
@@ -31,7 +21,7 @@ struct harness_facts harness_inspect(const char *path)
         "main", HARNESS_ENTRY, HARNESS_INITIALIZE, HARNESS_MUTATOR, "LLVMFuzzerMutate"};
     CLEANUP(elf_file_close) struct elf_file file = elf_file_map(path);
     uint64_t named[HARNESS_NAMED_ADDRESSES] = {0};
-    bool has_libfuzzer = false, has_driver = false, has_interpreter;
+    bool has_libfuzzer = false, has_driver = false;
     AUTO_WORDS callbacks = {0};
     struct symbol symbol;
     for (struct symbol_walk walk = {&file, .with_unexported = true};
@@ -57,7 +47,8 @@ struct harness_facts harness_inspect(const char *path)
         !gelf_getehdr(file.elf, &header))
         return facts;
     named[ADDRESS_START] = header.e_entry;
-    if (!is_executable(&file, &has_interpreter) && !has_main)
+    bool has_interpreter = elf_file_has_interpreter(&file);
+    if (header.e_type == ET_DYN && !has_interpreter && !has_main)
         facts.kind = HARNESS_LIBRARY;
     else if (has_driver)
         facts.kind = HARNESS_LINKED;

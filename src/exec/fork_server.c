@@ -77,10 +77,27 @@ static bool start_copying(struct fork_server *server, struct coverage *coverage,
     return started;
 }
 
+/* Returns why the held process cannot serve, or NULL. */
+static const char *prepare(struct fork_server *server, struct engine *engine,
+                           struct counters *counters, bool starts_reader, struct error *error)
+{
+    struct sandbox *sandbox = &engine->sandbox;
+    if (starts_reader && counters)
+        return "the code that reads the input is not loaded yet";
+    if (shares_memory(server->pid))
+        return "it has shared memory, which would carry over from run to run";
+    if (!cpu_undo_call(server->pid, &server->registers) || !sandbox_record(sandbox, error) ||
+        !list_files(server, sandbox) ||
+        !start_copying(server, engine->coverage, counters, starts_reader))
+        return "its process could not be prepared for copying";
+    if (has_connection(server, sandbox))
+        return "it connects to the display before it opens its input";
+    return NULL;
+}
+
 enum attempt fork_server_open(struct fork_server *server, struct engine *engine,
                               const struct input_batch *batch, struct error *error)
 {
-    struct sandbox *sandbox = &engine->sandbox;
     *server = (struct fork_server){0};
     struct fork_point point;
     enum attempt attempt = fork_point_reach(engine, batch, &point, error);
@@ -88,17 +105,7 @@ enum attempt fork_server_open(struct fork_server *server, struct engine *engine,
     if (attempt != ATTEMPT_RAN)
         return attempt;
     const char *obstacle =
-        point.starts_reader && batch->options->counters
-            ? "the code that reads the input is not loaded yet"
-        : shares_memory(server->pid)
-            ? "it has shared memory, which would carry over from run to run"
-        : !cpu_undo_call(server->pid, &server->registers) || !sandbox_record(sandbox, error) ||
-                !list_files(server, sandbox) ||
-                !start_copying(server, engine->coverage, batch->options->counters,
-                               point.starts_reader)
-            ? "its process could not be prepared for copying"
-        : has_connection(server, sandbox) ? "it connects to the display before it opens its input"
-                                          : NULL;
+        prepare(server, engine, batch->options->counters, point.starts_reader, error);
     if (obstacle)
         error_format(error, "%s", obstacle);
     return obstacle ? ATTEMPT_REFUSED : ATTEMPT_RAN;

@@ -10,18 +10,13 @@ enum {
     BODY = 32
 };
 
-static struct number_field field_at(uint32_t offset, uint32_t size)
-{
-    return (struct number_field){offset, size, NOTATION_LITTLE_ENDIAN};
-}
-
 /* The first byte has a leading one for each byte that follows, and then the highest bits. */
 static uint64_t take_number(const struct finder *finder, uint32_t *at)
 {
-    uint64_t first = finder_read(finder, field_at((*at)++, 1)), number = 0;
+    uint64_t first = finder_read(finder, number_little((*at)++, 1)), number = 0;
     unsigned count = 0;
     for (; count < 8 && first & 0x80U >> count; count++)
-        number |= finder_read(finder, field_at((*at)++, 1)) << 8 * count;
+        number |= finder_read(finder, number_little((*at)++, 1)) << 8 * count;
     return count < 8 ? number | (first & 0x7fU >> count) << 8 * count : number;
 }
 
@@ -32,11 +27,6 @@ static bool take(const struct finder *finder, uint32_t *at, const char *bytes, u
 }
 
 #define TAKE(bytes) take(finder, &at, bytes, sizeof(bytes) - 1)
-
-static void write_field(struct buffer *file, struct number_field field, uint64_t value)
-{
-    number_spell(file->data + field.offset, field, value);
-}
 
 /* Puts the real header in place of its stub, if that names one stream of LZMA, as archivers do. */
 static void open_header(struct finder *finder, uint32_t stub)
@@ -60,19 +50,20 @@ static void open_header(struct finder *finder, uint32_t stub)
     *finder->room -= size;
     buffer_resize(file, BODY + place);
     buffer_append(file, header->data, size);
-    write_field(file, field_at(HEADER_PLACE, 8), place);
-    write_field(file, field_at(HEADER_SIZE, 8), size);
-    write_field(file, field_at(HEADER_SUM, 4),
-                checksum_compute(CHECKSUM_CRC32, header->data, size));
-    write_field(file, field_at(START_SUM, 4),
-                checksum_compute(CHECKSUM_CRC32, file->data + HEADER_PLACE, BODY - HEADER_PLACE));
+    number_write(file, number_little(HEADER_PLACE, 8), place);
+    number_write(file, number_little(HEADER_SIZE, 8), size);
+    number_write(file, number_little(HEADER_SUM, 4),
+                 checksum_compute(CHECKSUM_CRC32, header->data, size));
+    number_write(file, number_little(START_SUM, 4),
+                 checksum_compute(CHECKSUM_CRC32, file->data + HEADER_PLACE, BODY - HEADER_PLACE));
 }
 
 /* Empty if it does not lie in the file. */
 static struct stretch find_header(const struct finder *finder)
 {
-    uint64_t place = finder_read(finder, field_at(HEADER_PLACE, 8)),
-             size = finder_read(finder, field_at(HEADER_SIZE, 8)), room = finder->file->size - BODY;
+    uint64_t place = finder_read(finder, number_little(HEADER_PLACE, 8)),
+             size = finder_read(finder, number_little(HEADER_SIZE, 8)),
+             room = finder->file->size - BODY;
     if (place > room || size > room - place)
         return (struct stretch){0};
     return (struct stretch){(uint32_t)(BODY + place), (uint32_t)(BODY + place + size)};
@@ -80,7 +71,7 @@ static struct stretch find_header(const struct finder *finder)
 
 static void add_sum(struct finder *finder, uint32_t field, struct stretch covered)
 {
-    finder_add_sum(finder, &finder->outer, field_at(field, 4), covered, CHECKSUM_CRC32,
+    finder_add_sum(finder, &finder->outer, number_little(field, 4), covered, CHECKSUM_CRC32,
                    finder->file->data + covered.start, covered.end - covered.start);
 }
 
@@ -91,9 +82,9 @@ bool find_7z(struct finder *finder)
         return false;
     open_header(finder, find_header(finder).start);
     struct stretch header = find_header(finder);
-    finder_add_length(finder, &finder->outer, field_at(HEADER_PLACE, 8),
+    finder_add_length(finder, &finder->outer, number_little(HEADER_PLACE, 8),
                       (struct stretch){BODY, header.start}, header.start - BODY);
-    finder_add_length(finder, &finder->outer, field_at(HEADER_SIZE, 8), header,
+    finder_add_length(finder, &finder->outer, number_little(HEADER_SIZE, 8), header,
                       header.end - header.start);
     add_sum(finder, HEADER_SUM, header);
     add_sum(finder, START_SUM, (struct stretch){HEADER_PLACE, BODY});

@@ -22,11 +22,6 @@ enum {
     SUM_TO_SIZE = 8
 };
 
-static struct number_field field_at(size_t offset, uint32_t size)
-{
-    return (struct number_field){(uint32_t)offset, size, NOTATION_LITTLE_ENDIAN};
-}
-
 static void add_length(struct finder *finder, struct number_field field, size_t start, size_t end)
 {
     if (end <= finder->file->size)
@@ -38,9 +33,9 @@ static void add_length(struct finder *finder, struct number_field field, size_t 
 static size_t add_texts(struct finder *finder, size_t lengths, size_t count, size_t at)
 {
     for (size_t i = 0; i < count; i++) {
-        size_t size = finder_read(finder, field_at(lengths + 2 * i, 2));
+        size_t size = finder_read(finder, number_little(lengths + 2 * i, 2));
         if (size)
-            add_length(finder, field_at(lengths + 2 * i, 2), at, at + size);
+            add_length(finder, number_little(lengths + 2 * i, 2), at, at + size);
         at += size;
     }
     return at;
@@ -66,26 +61,27 @@ static bool open_member(struct finder *finder, uint64_t method, struct stretch d
 /* Returns where its data ends, or `least` if it does not lie beyond that. */
 static size_t add_member(struct finder *finder, size_t entry, size_t least, size_t directory)
 {
-    size_t member = finder_read(finder, field_at(entry + ENTRY_MEMBER, 4));
+    size_t member = finder_read(finder, number_little(entry + ENTRY_MEMBER, 4));
     if (member < least || !finder_has(finder, member, "PK\3\4", 4))
         return least;
-    add_length(finder, field_at(entry + ENTRY_MEMBER, 4), 0, member);
+    add_length(finder, number_little(entry + ENTRY_MEMBER, 4), 0, member);
     size_t start = add_texts(finder, member + MEMBER_LENGTHS, 2, member + MEMBER_SIZE);
-    size_t end = start + finder_read(finder, field_at(entry + ENTRY_SUM + SUM_TO_PACKED_SIZE, 4));
+    size_t end =
+        start + finder_read(finder, number_little(entry + ENTRY_SUM + SUM_TO_PACKED_SIZE, 4));
     struct stretch data = {(uint32_t)start, (uint32_t)end};
     if (end == start || end > directory ||
-        !open_member(finder, finder_read(finder, field_at(entry + ENTRY_METHOD, 2)), data))
+        !open_member(finder, finder_read(finder, number_little(entry + ENTRY_METHOD, 2)), data))
         return least;
     const struct buffer *contents = &finder->scratch;
     const size_t sums[] = {entry + ENTRY_SUM, member + MEMBER_SUM,
                            end + (finder_has(finder, end, "PK\7\10", 4) ? 4 : 0)};
     for (size_t i = 0; i < COUNT_OF(sums); i++) {
-        if (!finder_add_sum(finder, &finder->inner, field_at(sums[i], 4), data, CHECKSUM_CRC32,
+        if (!finder_add_sum(finder, &finder->inner, number_little(sums[i], 4), data, CHECKSUM_CRC32,
                             contents->data, contents->size))
             continue;
-        finder_add_length(finder, &finder->inner, field_at(sums[i] + SUM_TO_SIZE, 4), data,
+        finder_add_length(finder, &finder->inner, number_little(sums[i] + SUM_TO_SIZE, 4), data,
                           contents->size);
-        add_length(finder, field_at(sums[i] + SUM_TO_PACKED_SIZE, 4), start, end);
+        add_length(finder, number_little(sums[i] + SUM_TO_PACKED_SIZE, 4), start, end);
     }
     return end;
 }
@@ -97,23 +93,23 @@ bool find_zip(struct finder *finder)
         return false;
     while (end && size - end < END_SIZE + LONGEST_COMMENT && !finder_has(finder, end, "PK\5\6", 4))
         end--;
-    size_t directory = finder_read(finder, field_at(end + END_DIRECTORY, 4));
+    size_t directory = finder_read(finder, number_little(end + END_DIRECTORY, 4));
     if (directory > end || !finder_has(finder, directory, "PK\1\2", 4))
         return false;
-    add_length(finder, field_at(end + END_DIRECTORY, 4), 0, directory);
-    add_length(finder, field_at(end + END_DIRECTORY_SIZE, 4), directory, end);
+    add_length(finder, number_little(end + END_DIRECTORY, 4), 0, directory);
+    add_length(finder, number_little(end + END_DIRECTORY_SIZE, 4), directory, end);
     /* A member's repairs are of no use unless all of them are made. */
     const size_t repairs_per_member = 16;
     for (size_t entry = directory, least = 0; finder_has(finder, entry, "PK\1\2", 4);) {
         if (finder->inner.count + finder->outer.count < MOST_REPAIRS / 2 - repairs_per_member) {
             least = add_member(finder, entry, least, directory);
         } else {
-            size_t member = finder_read(finder, field_at(entry + ENTRY_MEMBER, 4));
-            add_length(finder, field_at(entry + ENTRY_MEMBER, 4), 0, member);
+            size_t member = finder_read(finder, number_little(entry + ENTRY_MEMBER, 4));
+            add_length(finder, number_little(entry + ENTRY_MEMBER, 4), 0, member);
         }
         size_t texts = 0;
         for (size_t i = 0; i < 3; i++)
-            texts += finder_read(finder, field_at(entry + ENTRY_LENGTHS + 2 * i, 2));
+            texts += finder_read(finder, number_little(entry + ENTRY_LENGTHS + 2 * i, 2));
         entry += ENTRY_SIZE + texts;
     }
     return true;

@@ -44,6 +44,11 @@ void number_spell(uint8_t *to, struct number_field field, uint64_t number)
         to[place_of(field, nth)] = known ? (uint8_t)known[number % radix] : (uint8_t)number;
 }
 
+void number_write(struct buffer *bytes, struct number_field field, uint64_t number)
+{
+    number_spell(bytes->data + field.offset, field, number);
+}
+
 bool number_is(const struct buffer *bytes, struct number_field field, uint64_t number)
 {
     uint8_t spelled[LONGEST_NUMBER];

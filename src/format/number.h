@@ -25,9 +25,16 @@ struct number_field {
     enum notation notation;
 };
 
+static inline struct number_field number_little(size_t offset, uint32_t size)
+{
+    return (struct number_field){(uint32_t)offset, size, NOTATION_LITTLE_ENDIAN};
+}
+
 /* False if the field lies outside the bytes, or holds something that is no digit. */
 bool number_read(const struct buffer *bytes, struct number_field field, uint64_t *number);
 /* Writes the low `size` digits or bytes of the number. */
 void number_spell(uint8_t *to, struct number_field field, uint64_t number);
+/* The same, into the field, which must lie in the bytes. */
+void number_write(struct buffer *bytes, struct number_field field, uint64_t number);
 /* Whether the field holds what number_spell would write. */
 bool number_is(const struct buffer *bytes, struct number_field field, uint64_t number);

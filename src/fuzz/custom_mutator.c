@@ -36,19 +36,18 @@ bool custom_mutator_run(struct custom_mutator *mutator, const struct runner *pla
     return true;
 }
 
-bool custom_mutator_next(struct custom_mutator *mutator, struct buffer *mutant)
+void custom_mutator_next(struct custom_mutator *mutator, struct buffer *mutant)
 {
     const struct buffer *all = &mutator->mutants;
     uint32_t size;
     if (all->size - mutator->next < sizeof size)
-        return false;
+        return;
     memcpy(&size, all->data + mutator->next, sizeof size);
     mutator->next += sizeof size;
     size = (uint32_t)LESSER(size, all->size - mutator->next);
     if (size)
         buffer_assign(mutant, all->data + mutator->next, size);
     mutator->next += size;
-    return size;
 }
 
 void custom_mutator_free(struct custom_mutator *mutator)

@@ -16,6 +16,6 @@ struct custom_mutator {
 bool custom_mutator_run(struct custom_mutator *mutator, const struct runner *plain,
                         const atomic_bool *stop, const struct input *input,
                         struct mutation_request request, struct error *error);
-/* False if there are no more. */
-bool custom_mutator_next(struct custom_mutator *mutator, struct buffer *mutant);
+/* Leaves the mutant as it is if there are no more. */
+void custom_mutator_next(struct custom_mutator *mutator, struct buffer *mutant);
 void custom_mutator_free(struct custom_mutator *mutator);

@@ -135,9 +135,7 @@ static void redirect_slots(const struct heap_checker *checker, struct heap_modul
  * program it follows all the rest. */
 static void copy_code(struct heap_checker *checker, struct heap_module *module, uint64_t end)
 {
-    size_t size = 0;
-    LIST_EACH (function, &module->binary.functions.extents)
-        size += function->start < end ? function->size : 0;
+    size_t size = functions_size(&module->binary.functions, end);
     if (checker->code_size + size > COPIED_CODE) {
         log_fallback("unchecked-library", 0,
                      "there is too much code to check all of it, so in %s the heap checker sees "
@@ -168,7 +166,8 @@ static struct heap_module *read_module(struct heap_checker *checker, const char 
         redirect_functions(checker, module, is_runtime ? 0 : found.library_start);
     redirect_slots(checker, module);
     if (checker->skips_interpreter && runtime_is_interpreter(name))
-        log_decision("in the interpreter %s, only calls to the C library are checked.", path);
+        log_fallback("unchecked-interpreter", 0,
+                     "in the interpreter %s, only calls to the C library are checked.", path);
     else if (!is_runtime && !module->has_own_allocator)
         copy_code(checker, module, module->has_c_library ? found.library_start : UINT64_MAX);
     return module;

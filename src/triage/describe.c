@@ -78,11 +78,16 @@ static char *make_signature(const struct finding *finding, enum kind kind)
     return text_replace(buffer_text(&signature), "#", "_");
 }
 
+/* Those that can end a process. The C library has such a table only since glibc 2.32. */
 static char *name_signal(int signal)
 {
     static const char *const names[] = {
-        [SIGILL] = "ILL", [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT", [SIGBUS] = "BUS",
-        [SIGFPE] = "FPE", [SIGSEGV] = "SEGV", [SIGSYS] = "SYS"};
+        [SIGHUP] = "HUP",   [SIGINT] = "INT",   [SIGQUIT] = "QUIT",     [SIGILL] = "ILL",
+        [SIGTRAP] = "TRAP", [SIGABRT] = "ABRT", [SIGBUS] = "BUS",       [SIGFPE] = "FPE",
+        [SIGKILL] = "KILL", [SIGUSR1] = "USR1", [SIGSEGV] = "SEGV",     [SIGUSR2] = "USR2",
+        [SIGPIPE] = "PIPE", [SIGALRM] = "ALRM", [SIGTERM] = "TERM",     [SIGSTKFLT] = "STKFLT",
+        [SIGXCPU] = "XCPU", [SIGXFSZ] = "XFSZ", [SIGVTALRM] = "VTALRM", [SIGPROF] = "PROF",
+        [SIGPOLL] = "POLL", [SIGPWR] = "PWR",   [SIGSYS] = "SYS"};
     const char *name = (size_t)signal < COUNT_OF(names) ? names[signal] : NULL;
     return name ? text_format("SIG%s", name) : text_format("SIG%d", signal);
 }
