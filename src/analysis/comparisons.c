@@ -209,6 +209,12 @@ static bool take_range(const struct candidates *candidates, const uint32_t *pair
     return pair[0] <= pair[1] && pair[1] < candidates->input_size;
 }
 
+bool comparisons_check_fits(const struct check *check)
+{
+    return check->stored.last - check->stored.first <
+           (check->is_block ? TRACE_LONGEST_STRING : TRACE_LONGEST_NUMBER);
+}
+
 bool comparisons_add_check(struct candidates *candidates, const struct buffer *payload,
                            struct check check)
 {
@@ -219,11 +225,14 @@ bool comparisons_add_check(struct candidates *candidates, const struct buffer *p
     if (!take_range(candidates, seen.stored, &check.stored) ||
         !take_range(candidates, seen.all, &check.all) ||
         !take_range(candidates, seen.longest, &check.longest) || !seen.width ||
-        seen.width > WIDEST_FIELD || seen.stored[1] - seen.stored[0] >= TRACE_LONGEST_NUMBER)
+        seen.width > WIDEST_FIELD)
         return false;
     check.stored_value = seen.stored_value;
     check.computed_value = seen.computed_value;
     check.width = (uint8_t)seen.width;
+    check.is_block = seen.is_block;
+    if (!comparisons_check_fits(&check))
+        return false;
     if (candidates->all.checks.count < CHECKS_IN_ALL)
         *LIST_APPEND(&candidates->all.checks) = check;
     return true;

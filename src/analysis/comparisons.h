@@ -11,3 +11,5 @@ bool comparisons_add_strings(struct candidates *candidates, const struct buffer 
 /* `check` names the place. */
 bool comparisons_add_check(struct candidates *candidates, const struct buffer *payload,
                            struct check check);
+/* Whether its stored bytes are as few as the tracer reports. */
+bool comparisons_check_fits(const struct check *check);

@@ -246,6 +246,8 @@ static bool run_loop(struct fuzzer *fuzzer, void *shared, struct error *error)
                  fuzzer->inspection.memcheck_time + loop->minimizer.memcheck_time,
                  loop->minimizer.spent,
                  fuzzer->timeouts.retry_time + fuzzer->timeouts.confirm_time);
+    if (++search->workers_ended == search->calibration.workers)
+        corpus_save_steps(&search->corpus, search->calibration.seeds);
     search->cut_short += fuzzer->timeouts.untried;
     for (size_t i = 0; i < BATCH_INPUTS; i++) {
         mutant_free(&loop->mutants[i]);

@@ -37,7 +37,9 @@ static bool open_strategy(struct search *search, struct campaign *campaign, stru
         campaign->fuzzing.repairs = &search->repairs;
     if (parts_include(setup.without, PART_COVERAGE))
         campaign->fuzzing.feedback.coverage = &search->coverage;
-    return corpus_files_open(&search->corpus.files, options->folder, options->sync, error);
+    return stored_analyses_open(&search->analyses.stored, options->folder, options->sync,
+                                campaign->settings.program_digest, error) &&
+           corpus_files_open(&search->corpus.files, options->folder, options->sync, error);
 }
 
 bool search_open(struct search *search, struct campaign *campaign, double analysis_time,
@@ -85,5 +87,6 @@ void search_close(struct search *search)
     coverage_free(&search->coverage);
     counters_free(&search->counters);
     repair_memory_free(&search->repairs);
+    stored_analyses_close(&search->analyses.stored);
     analyst_free(&search->analyses.analyst);
 }

@@ -17,7 +17,7 @@ struct search {
     struct corpus_sink corpus; /* holds the strategy's state, whether or not that keeps a corpus */
     atomic_size_t next_import; /* of the seeds */
     atomic_bool said_coverage;
-    atomic_uint workers_started;
+    atomic_uint workers_started, workers_ended;
     atomic_uint_fast64_t cut_short; /* runs that the short limit ended, never tried in full */
 };
 

@@ -1,1 +1,1 @@
-symfuzz_library(counters USES rewrite process binary format base)
+symfuzz_library(counters USES rewrite process binary format mutate base)

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/table.h"
 #include "binary/runtime.h"
+#include "counters/string_calls.h"
 #include "counters/x86_64.h"
 
 /* Copying this much code takes about half a second. */
@@ -19,9 +20,11 @@
 struct planner {
     struct counters *counters;
     struct copy *copy;
+    const struct binary *binary;
+    const struct table *string_slots;
     uint64_t module;
-    bool has_table;            /* the function at hand makes a computed jump */
-    const struct line *branch; /* that the latest comparison leads to, or NULL */
+    bool has_table;          /* the function at hand makes a computed jump */
+    const struct line *user; /* of the latest comparison's result, or NULL */
 };
 
 static const struct line *after(const struct lines *lines, const struct line *line)
@@ -65,6 +68,11 @@ static bool is_counted_start(const struct planner *planner, const struct lines *
     return !listing_runs_on(line->instruction);
 }
 
+static uint32_t string_ending(const struct planner *planner, const struct line *line)
+{
+    return string_call_ending(planner->string_slots, planner->binary, line->instruction);
+}
+
 static void choose(void *context, struct lines *lines)
 {
     struct planner *planner = context;
@@ -73,14 +81,14 @@ static void choose(void *context, struct lines *lines)
         counters->comparisons.count + lines->count > MOST_COMPARISONS)
         return;
     planner->has_table = false;
-    planner->branch = NULL;
+    planner->user = NULL;
     LIST_EACH (line, lines)
         planner->has_table |= line->instruction->kind == INSTRUCTION_JUMP &&
                               !line->instruction->target && !line->instruction->slot;
     LIST_EACH (line, lines)
         line->has_probe = line->instruction->kind == INSTRUCTION_BRANCH ||
-                          line->anatomy.compared->access.size ||
-                          is_counted_start(planner, lines, line);
+                          line->anatomy.compared->access.size || line->anatomy.is_choice ||
+                          string_ending(planner, line) || is_counted_start(planner, lines, line);
 }
 
 static void add_counter(struct planner *planner, bool keeps_flags)
@@ -90,29 +98,52 @@ static void add_counter(struct planner *planner, bool keeps_flags)
     *LIST_APPEND(&counters->seen) = 0;
 }
 
+/* Returns its index. */
+static uint32_t list_comparison(struct planner *planner, uint64_t address)
+{
+    *LIST_APPEND(&planner->counters->comparisons) =
+        (struct probed_comparison){planner->module, (uint32_t)address, .goal = UINT64_MAX};
+    return (uint32_t)planner->counters->comparisons.count - 1;
+}
+
+/* The next two counters are for the ways that the line can go. */
+static void begin_ways(struct planner *planner, const struct line *line)
+{
+    struct counters *counters = planner->counters;
+    if (line == planner->user)
+        counters->comparisons.items[counters->comparisons.count - 1].edges =
+            (uint32_t)counters->seen.count;
+}
+
 static void add_before(void *context, const struct lines *lines, const struct line *line)
 {
     struct planner *planner = context;
     struct counters *counters = planner->counters;
+    struct buffer *code = &planner->copy->code;
     if (is_counted_start(planner, lines, line))
         add_counter(planner, needs_flags(lines, line));
+    if (line->anatomy.is_choice) {
+        begin_ways(planner, line);
+        x86_add_choice(code, (uint32_t)counters->seen.count, line->anatomy.condition);
+        *LIST_APPEND(&counters->seen) = 0;
+        *LIST_APPEND(&counters->seen) = 0;
+    }
+    uint32_t ending = string_ending(planner, line);
+    if (ending)
+        x86_add_string_comparison(code, list_comparison(planner, line->instruction->next), ending);
     const struct line *user = line->anatomy.compared->access.size ? user_of(lines, line) : NULL;
     if (!user)
         return;
-    x86_add_comparison(planner->copy, (uint32_t)counters->comparisons.count, line);
-    *LIST_APPEND(&counters->comparisons) = (struct probed_comparison){
-        planner->module, (uint32_t)user->instruction->address, .goal = UINT64_MAX};
-    planner->branch = user;
+    x86_add_comparison(planner->copy, list_comparison(planner, user->instruction->address), line);
+    planner->user = user;
 }
 
 static void add_edge(void *context, const struct lines *lines, const struct line *branch,
                      bool is_taken)
 {
     struct planner *planner = context;
-    struct counters *counters = planner->counters;
-    if (is_taken && branch == planner->branch)
-        counters->comparisons.items[counters->comparisons.count - 1].edges =
-            (uint32_t)counters->seen.count;
+    if (is_taken)
+        begin_ways(planner, branch);
     add_counter(planner, needs_flags(lines, is_taken ? branch->target : after(lines, branch)));
 }
 
@@ -121,9 +152,7 @@ static struct counted_module *read_module(struct counters *counters, const char 
     struct counted_module *module = memory_zeroed(1, sizeof *module);
     module->path = text_copy(path);
     binary_open(&module->binary, path);
-    size_t size = 0;
-    LIST_EACH (function, &module->binary.functions.extents)
-        size += function->size;
+    size_t size = functions_size(&module->binary.functions, UINT64_MAX);
     if (counters->code_size + size > COUNTED_CODE) {
         log_fallback("uncounted-library", 0,
                      "there is too much code to count in all of it, so %s has breakpoints only.",
@@ -131,8 +160,11 @@ static struct counted_module *read_module(struct counters *counters, const char 
         return module;
     }
     counters->code_size += size;
-    struct planner planner = {counters, &module->copy, .module = table_key(file_base_name(path))};
-    x86_add_comparison_stub(&module->copy.code);
+    AUTO_TABLE string_slots = {0};
+    string_calls_find(&string_slots, &module->binary);
+    struct planner planner = {counters, &module->copy, &module->binary, &string_slots,
+                              .module = table_key(file_base_name(path))};
+    x86_add_probe_stubs(&module->copy.code);
     copy_make(&module->copy, &module->binary, UINT64_MAX,
               &(struct prober){&planner, choose, add_before, add_edge});
     counters->edition++;

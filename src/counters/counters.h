@@ -17,10 +17,10 @@ struct counted_module {
 };
 
 struct probed_comparison {
-    /* The instruction that uses its result, as in struct check. */
+    /* The instruction that uses its result, or that a call returns to, as in struct check. */
     uint64_t module;
     uint32_t address;
-    uint32_t edges; /* the first of that one's two counters if it is a branch, or else 0 */
+    uint32_t edges; /* the first of that one's two counters if it has them, or else 0 */
     uint64_t goal;  /* the distance to beat */
     /* For one that is forced: how the program stores the sum, and where it was seen to. */
     struct number_field field;

@@ -50,14 +50,14 @@ static uint64_t make_room(struct installer *installer, uint64_t module_start, si
         struct remote_call room = {SYS_mmap,
                                    {start, AREA_SIZE + size, PROT_READ | PROT_EXEC,
                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE}};
+        if (remote(installer, room) != (int64_t)start)
+            continue;
+        if (!installer->probes->area && !make_area(installer, start))
+            return 0;
         struct remote_call area = {SYS_mmap,
                                    {start, AREA_SIZE, PROT_READ | PROT_WRITE,
                                     MAP_SHARED | MAP_FIXED, (uint64_t)installer->fd}};
-        if (remote(installer, room) != (int64_t)start)
-            continue;
-        if ((!installer->probes->area && !make_area(installer, start)) ||
-            (area.arguments[4] = (uint64_t)installer->fd, remote(installer, area)) !=
-                (int64_t)start)
+        if (remote(installer, area) != (int64_t)start)
             return 0;
         installer->probes->address = start;
         return start + AREA_SIZE;
@@ -146,7 +146,7 @@ void probes_begin_batch(struct probes *probes, bool logs)
         memset(area->counts, 0, probes->counter_count);
     if (logs) {
         memset(area->logged, 0, probes->comparison_count);
-        area->record_count = area->recent_count = 0;
+        area->record_count = area->recent_count = area->string_count = 0;
     }
     if (logs != was_logging || area->has_closer || probes->edition != probes->counters->edition)
         set_modes(probes);

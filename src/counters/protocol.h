@@ -11,25 +11,38 @@
 #define LOGGED_RECORDS 0x4000
 #define RECENT_RECORDS 16
 #define RECORDS_PER_COMPARISON 8
+#define LOGGED_STRINGS 0x400
+#define STRINGS_PER_CALL 64 /* one call may go through a table of keywords */
+#define LONGEST_COMPARED 64
+
+/* How a function that compares two strings finds their ends. */
+#define STRING_ENDS_AT_NUL 1
+#define STRING_HAS_LIMIT 2
 
 /* A comparison's mode. Its probe does nothing while that is 0. */
 #define MODE_WATCHED 1 /* its branch has a way that no run has gone */
 #define MODE_FORCED 2  /* it is to come out equal */
 #define MODE_LOGGED 4
-#define MODE_CLOSER                                                              \
-    8 /* set by the probe: the distance has beaten the goal, and is now the goal \
-       */
+#define MODE_CLOSER 8 /* set by the probe: the distance has beaten the goal, and replaced it */
 
 struct compared_record {
     uint64_t tag; /* the comparison's index times 4, plus the log of its size */
     uint64_t sides[2], unused;
 };
 
+struct compared_strings {
+    uint32_t index; /* the comparison's */
+    struct {
+        uint8_t bytes[LONGEST_COMPARED];
+        uint32_t size;
+    } sides[2];
+};
+
 struct counter_area {
     /* Unequal sides. Those of watched and forced comparisons come first, and then a ring of the
      * latest others. */
     struct compared_record records[LOGGED_RECORDS + RECENT_RECORDS];
-    uint32_t record_count, recent_count, has_closer;
+    uint32_t record_count, recent_count, has_closer, string_count;
     _Alignas(4096) union {
         uint8_t counts[MOST_COUNTERS]; /* of the run; they stop at 255 */
         uint64_t count_words[MOST_COUNTERS / 8];
@@ -38,6 +51,7 @@ struct counter_area {
     uint8_t modes[MOST_COMPARISONS];
     uint8_t logged[MOST_COMPARISONS];
     uint64_t goals[MOST_COMPARISONS];
+    struct compared_strings strings[LOGGED_STRINGS]; /* the second half is for forced calls */
 };
 
 /* AFL's buckets: 1, 2, 3, 4 to 7, 8 to 15, 16 to 31, 32 to 127, and more. */

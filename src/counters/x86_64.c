@@ -8,20 +8,29 @@
 #define RECORD_COUNT 0x80200
 #define RECENT_COUNT 0x80204
 #define HAS_CLOSER 0x80208
+#define STRING_COUNT 0x8020c
 #define MODES 0x181000
 #define LOGGED 0x1c1000
 #define GOALS 0x201000
-#define AREA_SIZE 0x401000
+#define STRINGS 0x401000
+#define AREA_SIZE 0x424000
+#define SIDE_SIZE (LONGEST_COMPARED + 4)
 
 #define IS_AT(field, offset) (offsetof(struct counter_area, field) == (offset))
 static_assert(IS_AT(record_count, RECORD_COUNT) && IS_AT(recent_count, RECENT_COUNT) &&
                   IS_AT(has_closer, HAS_CLOSER) && IS_AT(modes, MODES) && IS_AT(logged, LOGGED) &&
-                  IS_AT(goals, GOALS) && sizeof(struct counter_area) == AREA_SIZE,
-              "the stub knows the area");
+                  IS_AT(goals, GOALS) && IS_AT(string_count, STRING_COUNT) &&
+                  IS_AT(strings, STRINGS) && sizeof(struct compared_strings) == 4 + 2 * SIDE_SIZE &&
+                  sizeof(struct counter_area) == AREA_SIZE,
+              "the stubs know the area");
 
-/* The record's tag is in edi. Above the return address lie the two sides, and rdi's own value. It
- * returns with the flags of an equal comparison if that is forced. */
-extern const uint8_t comparison_stub[], comparison_stub_end[];
+/* For comparison_stub, the record's tag is in edi. Above the return address lie the two sides, and
+ * rdi's own value. It returns with the flags of an equal comparison if that is forced.
+ *
+ * string_stub runs just before a call, so it has the callee's arguments and may change what the
+ * callee may. The index is in r11d, and how the strings end in r10d. To force the call, it makes
+ * both arguments the same. */
+extern const uint8_t comparison_stub[], string_stub[], stubs_end[];
 /* clang-format off */
 __asm__(".pushsection .rodata\n"
         "comparison_stub:\n"
@@ -86,14 +95,53 @@ __asm__(".pushsection .rodata\n"
         "   pop %rax\n"
         "   mov 24(%rsp), %rdi\n"
         "   ret $152\n"
-        "comparison_stub_end:\n"
+        "string_stub:\n"
+        "   lea 0b - " X86_SPELL(AREA_SIZE) "(%rip), %r8\n"
+        "   movzbl " X86_SPELL(MODES) "(%r8, %r11), %eax\n"
+        "   mov " X86_SPELL(STRING_COUNT) "(%r8), %ecx\n"
+        "   test $" X86_SPELL(MODE_LOGGED) ", %al\n"
+        "   jz 9f\n"
+        "   test $" X86_SPELL(MODE_FORCED) ", %al\n"
+        "   jnz 1f\n"
+        "   cmp $(" X86_SPELL(LOGGED_STRINGS) " / 2), %ecx\n"
+        "   jae 9f\n"
+        "   cmpb $" X86_SPELL(STRINGS_PER_CALL) ", " X86_SPELL(LOGGED) "(%r8, %r11)\n"
+        "   jae 9f\n"
+        "   incb " X86_SPELL(LOGGED) "(%r8, %r11)\n"
+        "1: cmp $" X86_SPELL(LOGGED_STRINGS) ", %ecx\n"
+        "   jae 9f\n"
+        "   incl " X86_SPELL(STRING_COUNT) "(%r8)\n"
+        "   imul $(4 + 2 * " X86_SPELL(SIDE_SIZE) "), %ecx, %ecx\n"
+        "   lea " X86_SPELL(STRINGS) " + 4(%r8, %rcx), %r9\n"
+        "   mov %r11d, -4(%r9)\n"
+        ".irp side, rdi, rsi\n"
+        "   xor %ecx, %ecx\n"
+        "2: test $" X86_SPELL(STRING_HAS_LIMIT) ", %r10b\n"
+        "   jz 3f\n"
+        "   cmp %rdx, %rcx\n"
+        "   jae 5f\n"
+        "3: movzbl (%\\side, %rcx), %r11d\n"
+        "   test $" X86_SPELL(STRING_ENDS_AT_NUL) ", %r10b\n"
+        "   jz 4f\n"
+        "   test %r11d, %r11d\n"
+        "   jz 5f\n"
+        "4: mov %r11b, (%r9, %rcx)\n"
+        "   inc %ecx\n"
+        "   cmp $" X86_SPELL(LONGEST_COMPARED) ", %ecx\n"
+        "   jb 2b\n"
+        "5: mov %ecx, " X86_SPELL(LONGEST_COMPARED) "(%r9)\n"
+        "   add $" X86_SPELL(SIDE_SIZE) ", %r9\n"
+        ".endr\n"
+        "9: test $" X86_SPELL(MODE_FORCED) ", %al\n"
+        "   cmovnz %rdi, %rsi\n"
+        "   ret\n"
+        "stubs_end:\n"
         ".popsection");
 /* clang-format on */
 
-void x86_add_comparison_stub(struct buffer *code)
+void x86_add_probe_stubs(struct buffer *code)
 {
-    buffer_append(code, comparison_stub,
-                  (uintptr_t)comparison_stub_end - (uintptr_t)comparison_stub);
+    buffer_append(code, comparison_stub, (uintptr_t)stubs_end - (uintptr_t)comparison_stub);
 }
 
 /* Ends an instruction with the distance to a place in the area, and with `constant` unless that is
@@ -117,6 +165,43 @@ void x86_add_counter(struct buffer *code, uint32_t index, bool keeps_flags)
     add_place(code, offset, 0);
     if (keeps_flags) /* add $127, %al; sahf; pop %rax; lea 128(%rsp), %rsp */
         X86_ADD(code, "\x04\x7f\x9e\x58\x48\x8d\xa4\x24\x80\0\0\0");
+}
+
+/* It neither branches nor changes a flag. */
+void x86_add_choice(struct buffer *code, uint32_t index, unsigned condition)
+{
+    X86_ADD(code, "\x48\x8d\x64\x24\x80\x50\x51"); /* lea -128(%rsp), %rsp; push %rax; push %rcx */
+    buffer_printf(code, "\x0f%c\xc0", 0x90 | condition); /* setCC %al */
+    X86_ADD(code, "\x0f\xb6\xc0\x48\x8d\x0d");           /* movzbl %al, %eax; lea COUNTER, %rcx */
+    add_place(code, offsetof(struct counter_area, counts) + index, -1);
+    /* movb $1, (%rcx, %rax); pop %rcx; pop %rax; lea 128(%rsp), %rsp */
+    X86_ADD(code, "\xc6\x04\x01\x01\x59\x58\x48\x8d\xa4\x24\x80\0\0\0");
+}
+
+/* Returns where the probe starts, for end_probe. */
+static size_t begin_probe(struct buffer *code, uint32_t index)
+{
+    X86_ADD(code, "\x80\x3d"); /* cmpb $0 */
+    add_place(code, MODES + index, 0);
+    X86_ADD(code, "\x74\0"); /* je */
+    return code->size;
+}
+
+static void end_probe(struct buffer *code, size_t start)
+{
+    code->data[start - 1] = (uint8_t)(code->size - start);
+}
+
+void x86_add_string_comparison(struct buffer *code, uint32_t index, uint32_t ending)
+{
+    size_t start = begin_probe(code, index);
+    X86_ADD(code, "\x41\xbb"); /* mov $INDEX, %r11d */
+    buffer_append(code, &index, sizeof index);
+    X86_ADD(code, "\x41\xba"); /* mov $ENDING, %r10d */
+    buffer_append(code, &ending, sizeof ending);
+    X86_ADD(code, "\xe8");
+    x86_aim(code, x86_add_distance(code), (uintptr_t)string_stub - (uintptr_t)comparison_stub);
+    end_probe(code, start);
 }
 
 /* Memory comes last, since it is read through rdi. */
@@ -149,10 +234,7 @@ void x86_add_comparison(struct copy *copy, uint32_t index, const struct line *li
 {
     struct buffer *code = &copy->code;
     const struct operand *operands = line->anatomy.compared;
-    X86_ADD(code, "\x80\x3d"); /* cmpb $0 */
-    add_place(code, MODES + index, 0);
-    X86_ADD(code, "\x74\0"); /* je */
-    size_t start = code->size;
+    size_t start = begin_probe(code, index);
     X86_ADD(code, X86_SAVE_RDI);
     add_push(copy, line, &operands[0]);
     add_push(copy, line, &operands[1]);
@@ -162,5 +244,5 @@ void x86_add_comparison(struct copy *copy, uint32_t index, const struct line *li
     X86_ADD(code, "\xe8");
     x86_aim(code, x86_add_distance(code), 0);
     buffer_printf(code, "\x74%c", (int)(line->instruction->next - line->instruction->address));
-    code->data[start - 1] = (uint8_t)(code->size - start);
+    end_probe(code, start);
 }

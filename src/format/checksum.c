@@ -69,6 +69,11 @@ const char *checksum_name(enum checksum checksum)
     return methods[checksum].name;
 }
 
+unsigned checksum_least_bits(enum checksum checksum)
+{
+    return methods[checksum].family >= SUM || methods[checksum].bits == 8 ? 8 : 16;
+}
+
 unsigned checksum_bits(enum checksum checksum)
 {
     return methods[checksum].bits;

@@ -13,4 +13,6 @@ enum checksum {
 
 const char *checksum_name(enum checksum checksum);
 unsigned checksum_bits(enum checksum checksum);
+/* How few of its low bits a format may store. */
+unsigned checksum_least_bits(enum checksum checksum);
 uint64_t checksum_compute(enum checksum checksum, const uint8_t *bytes, size_t size);

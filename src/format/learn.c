@@ -8,7 +8,14 @@ enum {
     /* A length or a type beside the stretch can be in a sum's taint without being summed. */
     LOOSE_START = 8,
     TAR_FIELD = 8,
-    MOST_FIELDS = 32
+    MOST_FIELDS = 32,
+    SURE_BITS = 32,
+    NEAR = 4 /* bytes between a one-byte sum and what it covers */
+};
+
+struct guess {
+    bool is_loose; /* about the field or the stretch */
+    bool is_credible;
 };
 
 struct fields_near {
@@ -20,6 +27,8 @@ struct number_field check_field(const struct check *check, const struct buffer *
 {
     uint64_t mask = UINT64_MAX >> (64 - 8 * check->width), value;
     uint32_t first = check->stored.first, end = check->stored.last + 1;
+    if (check->is_block)
+        return number_little(first, end - first);
     for (enum notation notation = 0; notation < NOTATIONS; notation++) {
         bool is_binary = notation <= NOTATION_BIG_ENDIAN;
         /* Spaces before digits, and whatever ends them, have been looked at too. */
@@ -41,6 +50,12 @@ static struct fields_near list_fields(const struct check *check, const struct bu
     struct fields_near fields = {{check_field(check, file)}, 0, 0};
     fields.count = fields.exact = !!fields.items->size;
     uint32_t last = check->stored.last;
+    for (enum notation other = NOTATION_BIG_ENDIAN; check->is_block && other < NOTATIONS; other++) {
+        struct number_field field = {check->stored.first, fields.items->size, other};
+        if (number_read(file, field, &(uint64_t){0}))
+            fields.items[fields.count++] = field;
+        fields.exact = fields.count;
+    }
     for (uint32_t end = last + 1; end <= last + 4; end++)
         for (enum notation order = 0; end >= 4 && order <= NOTATION_BIG_ENDIAN; order++)
             if (end - 4 <= check->stored.first)
@@ -48,26 +63,45 @@ static struct fields_near list_fields(const struct check *check, const struct bu
     return fields;
 }
 
-/* Tries each checksum. One of under 32 bits matches by chance too often for any loose guess. */
+static unsigned bits_in(struct number_field field)
+{
+    unsigned digit_bits = field.notation <= NOTATION_BIG_ENDIAN ? 8
+                          : field.notation >= NOTATION_HEX      ? 4
+                                                                : 3;
+    return field.size * digit_bits;
+}
+
+/* Whether a match of so few bits would be more than chance. */
+static bool is_believable(const struct repair *repair, unsigned bits, struct guess guess)
+{
+    uint32_t offset = repair->field.offset;
+    bool is_near = offset + NEAR >= repair->covered.start && offset < repair->covered.end + NEAR;
+    return guess.is_credible && !guess.is_loose && (bits > 8 || is_near) &&
+           bits >= checksum_least_bits(repair->method);
+}
+
 static enum lesson match(struct repair *repair, const struct check *check, struct buffer *file,
-                         bool is_loose)
+                         struct guess guess)
 {
     uint64_t mask = UINT64_MAX >> (64 - 8 * check->width);
+    bool has_passed = check->computed_value == check->stored_value;
     for (repair->method = 0; repair->method < CHECKSUMS; repair->method++) {
-        if (is_loose && (checksum_bits(repair->method) < 32 || repair->field.size < 4))
+        unsigned bits = LESSER(checksum_bits(repair->method), bits_in(repair->field));
+        if (bits < SURE_BITS && !is_believable(repair, bits, guess))
             continue;
         uint64_t sum = repair_sum(repair, file);
-        if (sum && number_is(file, repair->field, sum))
+        if (sum && number_is(file, repair->field, sum) && (bits >= SURE_BITS || has_passed))
             return LESSON_LEARNED;
-        if (sum && !is_loose && (sum & mask) == check->computed_value &&
-            check->computed_value != check->stored_value)
+        bits = LESSER(bits, 8U * check->width);
+        if (sum && !guess.is_loose && !has_passed && (sum & mask) == check->computed_value &&
+            (bits >= SURE_BITS || (guess.is_credible && bits > 8)))
             return LESSON_OVERDUE;
     }
     return LESSON_NONE;
 }
 
 static enum lesson match_blanks(struct repair *repair, const struct check *check,
-                                struct buffer *file, bool is_loose)
+                                struct buffer *file, struct guess guess)
 {
     struct number_field field = repair->field;
     bool is_inside =
@@ -80,12 +114,13 @@ static enum lesson match_blanks(struct repair *repair, const struct check *check
     for (size_t i = 0; !lesson && i < (is_inside ? COUNT_OF(blanks) : 1); i++) {
         repair->blank_size = blanks[i][0];
         repair->blank = blanks[i][1];
-        lesson = match(repair, check, file, is_loose);
+        lesson = match(repair, check, file, guess);
     }
     return lesson;
 }
 
-static enum lesson identify(struct repair *repair, const struct check *check, struct buffer *file)
+static enum lesson identify(struct repair *repair, const struct check *check, bool is_credible,
+                            struct buffer *file)
 {
     struct fields_near fields = list_fields(check, file);
     const struct byte_range ranges[] = {check->all, check->longest};
@@ -101,7 +136,9 @@ static enum lesson identify(struct repair *repair, const struct check *check, st
             enum lesson lesson =
                 (size_t)repair->field.offset + repair->field.size > file->size
                     ? LESSON_NONE
-                    : match_blanks(repair, check, file, skipped || i / range_count >= fields.exact);
+                    : match_blanks(
+                          repair, check, file,
+                          (struct guess){skipped || i / range_count >= fields.exact, is_credible});
             if (lesson)
                 return lesson;
         }
@@ -168,14 +205,15 @@ static void guess_lengths(struct repairs *repairs, const struct repair *sum,
     }
 }
 
-enum lesson repairs_learn(struct repairs *repairs, const struct check *check, struct buffer *file,
-                          const uint32_t *origins)
+enum lesson repairs_learn(struct repairs *repairs, const struct check *check, bool is_credible,
+                          struct buffer *file, const uint32_t *origins)
 {
     for (uint32_t at = check->stored.first; at <= check->stored.last; at++)
         if (origins[at] & ORIGIN_CODEC || is_written(repairs, origins[at]))
             return LESSON_KNOWN;
     struct repair sum;
-    enum lesson lesson = repairs->count < MOST_REPAIRS ? identify(&sum, check, file) : LESSON_KNOWN;
+    enum lesson lesson =
+        repairs->count < MOST_REPAIRS ? identify(&sum, check, is_credible, file) : LESSON_KNOWN;
     if (lesson < LESSON_LEARNED)
         return lesson;
     size_t before = repairs->count;

@@ -65,6 +65,11 @@ void repairs_describe(uint64_t methods, struct buffer *out)
                           i < CODECS ? " streams" : "");
 }
 
+uint32_t repair_length(const struct repair *repair)
+{
+    return repair->value + (repair->covered.end - repair->covered.start) - repair->size;
+}
+
 uint64_t repair_sum(const struct repair *repair, struct buffer *bytes)
 {
     uint8_t saved[LONGEST_NUMBER], *field = bytes->data + repair->field.offset;
@@ -148,14 +153,14 @@ static void mend_length(struct packer *packer, const struct repair *repair, stru
     struct number_field field = repair->field;
     if (!number_is(file, field, repair->value))
         return;
-    uint32_t value = repair->value + (repair->covered.end - repair->covered.start) - repair->size;
+    uint32_t value = repair_length(repair);
     buffer_resize(&packer->packed, 0);
     if (field.notation == NOTATION_DECIMAL)
         buffer_printf(&packer->packed, "%u", value);
     if (packer->packed.size > field.size)
         replace(packer, file, (struct stretch){field.offset, field.offset + field.size});
     else
-        number_spell(file->data + field.offset, field, value);
+        number_write(file, field, value);
 }
 
 void packer_make(struct packer *packer, const struct contents *contents, struct buffer *file)
@@ -177,7 +182,7 @@ void packer_make(struct packer *packer, const struct contents *contents, struct 
         else if (repair.kind == REPAIR_LENGTH)
             mend_length(packer, &repair, file);
         else
-            number_spell(file->data + repair.field.offset, repair.field, repair_sum(&repair, file));
+            number_write(file, repair.field, repair_sum(&repair, file));
     }
 }
 

@@ -48,6 +48,8 @@ void repairs_shift(struct repairs *repairs, struct shift shift);
 /* Adds the names of its codecs and checksums to a set of bits. */
 uint64_t repairs_methods(const struct repairs *repairs);
 void repairs_describe(uint64_t methods, struct buffer *out);
+/* The length that a repair would write. */
+uint32_t repair_length(const struct repair *repair);
 /* The checksum that a repair would write. It leaves the bytes as they were. */
 uint64_t repair_sum(const struct repair *repair, struct buffer *bytes);
 

@@ -12,12 +12,14 @@
 #define TRIM_SLACK 64
 #define TRIM_TRIES 16
 #define TRIM_BLOCKS 16
+/* A slow disk must not keep a campaign long past its end. */
+#define STEP_SAVING_TIME 1.0
 
 struct addition {
     struct fuzzer *fuzzer;
     struct candidate candidate;
     double cost;
-    struct operand_pairs operands;
+    struct operands operands;
     const struct draft *draft; /* while it is trimmed, if it needs repairs */
     unsigned tries;
     bool halted; /* a run failed or was cancelled */
@@ -131,6 +133,7 @@ static bool keep(struct addition *addition, struct corpus_sink *sink, const stru
     const struct candidate *candidate = &addition->candidate;
     const struct fuzzer_setup *setup = addition->fuzzer->setup;
     const struct progress_made *progress = &candidate->novelty.progress;
+    bool is_small_step = candidate_is_small_step(candidate);
     struct new_input input = {candidate->bytes,
                               (size_t)(candidate->seed - setup->seeds->items),
                               addition->cost,
@@ -139,8 +142,8 @@ static bool keep(struct addition *addition, struct corpus_sink *sink, const stru
                               progress,
                               &addition->operands,
                               input_of(candidate).contents,
-                              batch};
-    bool is_small_step = candidate_is_small_step(candidate);
+                              batch,
+                              is_small_step && (batch || candidate->is_tentative)};
     if (!input.bytes.size || (candidate->is_tentative && !is_small_step && !progress->edges) ||
         !sink->strategy->keep(sink->shared, &input))
         return true;
@@ -150,8 +153,7 @@ static bool keep(struct addition *addition, struct corpus_sink *sink, const stru
                  progress->closer.count);
     if (!batch && !input.contents && setup->repairs)
         keep_unpacked(sink, input);
-    /* Small steps are many, and soon made again. */
-    return (is_small_step && (batch || candidate->is_tentative)) ||
+    return input.is_step ||
            corpus_files_save(&sink->files, &input.bytes, candidate->seed->record.extension, error);
 }
 
@@ -175,10 +177,30 @@ bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struc
             observe(&addition);
         bool kept = keep(&addition, sink, batch, error);
         candidate_free(candidate);
-        free(addition.operands.items);
+        operands_free(&addition.operands);
         if (!kept)
             return false;
         halted = addition.halted;
     }
     return !halted;
+}
+
+void corpus_save_steps(const struct corpus_sink *sink, const struct seeds *seeds)
+{
+    double end = clock_now() + STEP_SAVING_TIME;
+    struct new_input step;
+    struct error error;
+    size_t passed = 0;
+    while (sink->strategy->next_step && sink->strategy->next_step(sink->shared, &passed, &step)) {
+        const char *extension = seeds->items[step.seed].record.extension;
+        if (clock_now() > end)
+            error_format(&error, "writing them takes too long.");
+        else if (corpus_files_save_step(&sink->files, &step.bytes, extension, &error))
+            continue;
+        log_fallback(
+            "unsaved-steps", 1,
+            "a resumed campaign will have to find some of the inputs with new counts again: %s",
+            error.text);
+        return;
+    }
 }

@@ -17,3 +17,6 @@ struct corpus_sink {
  * that made them, or NULL. If the work is cancelled, they are kept as they are. */
 bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struct batch *batch,
                     struct error *error);
+/* Steps are many, and most are soon overtaken. So they are saved only once the search has ended.
+ */
+void corpus_save_steps(const struct corpus_sink *sink, const struct seeds *seeds);

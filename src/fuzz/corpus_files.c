@@ -31,9 +31,12 @@ bool corpus_files_open(struct corpus_files *files, const char *campaign, const c
                        struct error *error)
 {
     files->folder = text_format("%s/" CORPUS_FOLDER, campaign);
+    files->steps_folder = text_format("%s/" STEPS_FOLDER, campaign);
     files->sync_folder = sync_folder;
-    if (!store_check_plain(campaign, CORPUS_FOLDER, error))
+    if (!store_check_plain(campaign, CORPUS_FOLDER, error) ||
+        !store_check_plain(campaign, STEPS_FOLDER, error))
         return false;
+    scan(files, files->steps_folder); /* these are run last */
     scan(files, files->folder);
     return !sync_folder || file_make_folder(sync_folder, error);
 }
@@ -44,6 +47,7 @@ void corpus_files_close(struct corpus_files *files)
         free(file->name);
     free(files->waiting.items);
     free(files->folder);
+    free(files->steps_folder);
     table_free(&files->names);
 }
 
@@ -71,4 +75,11 @@ bool corpus_files_save(struct corpus_files *files, const struct buffer *bytes,
     if (files->sync_folder && !input_folder_put(files->sync_folder, name, bytes, error))
         log_fallback("failed-sync", 1, "going on without sharing every find: %s", error->text);
     return input_folder_put(files->folder, name, bytes, error);
+}
+
+bool corpus_files_save_step(const struct corpus_files *files, const struct buffer *bytes,
+                            const char *extension, struct error *error)
+{
+    AUTO_FREE char *name = input_folder_name(bytes, extension);
+    return input_folder_put(files->steps_folder, name, bytes, error);
 }

@@ -15,7 +15,7 @@ struct corpus_file {
 
 /* Unused when zeroed. */
 struct corpus_files {
-    char *folder;
+    char *folder, *steps_folder;
     const char *sync_folder; /* or NULL */
     atomic_size_t saved;     /* in this invocation */
     pthread_mutex_t lock;    /* guards the rest */
@@ -32,3 +32,6 @@ void corpus_files_close(struct corpus_files *files);
 struct corpus_file corpus_files_next(struct corpus_files *files, double now);
 bool corpus_files_save(struct corpus_files *files, const struct buffer *bytes,
                        const char *extension, struct error *error);
+/* A step is not shared with other shards. */
+bool corpus_files_save_step(const struct corpus_files *files, const struct buffer *bytes,
+                            const char *extension, struct error *error);

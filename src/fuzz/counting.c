@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/table.h"
+#include "counters/records.h"
 
 /* Counted runs get as much time as plain ones when new blocks or bugs come this many seconds apart,
  * and at most this many times as much. Behind a check that only they skip, they get more. */
@@ -18,8 +18,6 @@
 #define COUNTED_SLOWNESS 2.0
 /* The copy is given up if it ends otherwise than the program on this many entries, and on most. */
 #define MOST_DIFFERENCES 8
-/* An entry keeps this many of its comparisons. */
-#define KEPT_OPERANDS 128
 /* For one input's sums, and for each of those. */
 #define REPAIR_RUNS 64
 #define REPAIR_PLACES 6
@@ -74,48 +72,6 @@ size_t counting_run(struct counting *counting, const struct input *inputs, size_
     return run_copy(counting, inputs, count, seconds, false, runs, error);
 }
 
-static struct operand_pair pair_of(struct compared_record record)
-{
-    uint8_t size = (uint8_t)(1 << record.tag % 4);
-    uint64_t mask = UINT64_MAX >> (64 - 8 * size);
-    return (struct operand_pair){{record.sides[0] & mask, record.sides[1] & mask}, size};
-}
-
-static void add_pair(struct operand_pairs *pairs, struct table *known,
-                     struct compared_record record)
-{
-    const uint64_t lowest_pointer = 1ULL << 46;
-    struct operand_pair pair = pair_of(record);
-    uint64_t key = pair.sides[0] * 0x9e3779b97f4a7c15 + pair.sides[1];
-    bool are_pointers = pair.sides[0] / lowest_pointer == 1 && pair.sides[1] / lowest_pointer == 1;
-    if (pairs->count == KEPT_OPERANDS || are_pointers || table_get(known, key, NULL))
-        return;
-    table_put(known, key, 0);
-    *LIST_APPEND(pairs) = pair;
-}
-
-/* Those that it has brought closer come first, then the last that the run made, since one of those
- * may have ended it, and then a sample of the rest. */
-static void list_operands(const struct counter_area *area, const struct progress_made *progress,
-                          struct operand_pairs *pairs)
-{
-    AUTO_TABLE known = {0};
-    AUTO_TABLE closer = {0};
-    size_t count = LESSER(area->record_count, LOGGED_RECORDS), recent = area->recent_count;
-    LIST_EACH (comparison, &progress->closer)
-        table_put(&closer, *comparison, 0);
-    for (size_t i = count; i-- && pairs->count < KEPT_OPERANDS / 2;)
-        if (table_get(&closer, area->records[i].tag / 4, NULL))
-            add_pair(pairs, &known, area->records[i]);
-    for (size_t i = 1; i <= LESSER(recent, RECENT_RECORDS); i++)
-        add_pair(pairs, &known, area->records[LOGGED_RECORDS + (recent - i) % RECENT_RECORDS]);
-    struct rng rng = rng_stream(count, recent);
-    for (size_t i = 0; i < LESSER(count, 2 * (size_t)KEPT_OPERANDS); i++)
-        add_pair(pairs, &known,
-                 area->records[count > 2 * (size_t)KEPT_OPERANDS ? rng_below(&rng, count)
-                                                                 : count - 1 - i]);
-}
-
 static void note_agreement(struct counting *counting, const struct run *run, int status)
 {
     bool agrees = run->probes && run->end == RUN_EXITED && (status < 0 || run->status == status);
@@ -130,7 +86,7 @@ static void note_agreement(struct counting *counting, const struct run *run, int
 }
 
 bool counting_observe(struct counting *counting, const struct input *input, int status,
-                      struct novelty *novelty, struct operand_pairs *operands, struct error *error)
+                      struct novelty *novelty, struct operands *operands, struct error *error)
 {
     struct run run;
     if (!run_copy(counting, input, 1, INFINITY, true, &run, error))
@@ -138,7 +94,9 @@ bool counting_observe(struct counting *counting, const struct input *input, int 
     note_agreement(counting, &run, status);
     if (run.end == RUN_EXITED && run.probes) {
         feedback_counters.judge(counting->state, &run, novelty);
-        list_operands(run.probes->area, &novelty->progress, operands);
+        const struct buffer file = {(uint8_t *)input->data, .size = input->size};
+        records_list_operands(run.probes, &novelty->progress,
+                              input->contents ? &input->contents->bytes : &file, operands);
     }
     return true;
 }
@@ -150,7 +108,7 @@ struct inquiry {
     const char *extension;
     double seconds;
     unsigned runs;
-    LIST(struct compared_record) wrong; /* the checks that the latest run would have failed */
+    struct failed_checks failures; /* of the latest run */
 };
 
 static bool ask(struct inquiry *inquiry, struct error *error)
@@ -161,56 +119,48 @@ static bool ask(struct inquiry *inquiry, struct error *error)
                           .extension = inquiry->extension};
     struct run run;
     inquiry->runs++;
-    inquiry->wrong.count = 0;
+    inquiry->failures.count = 0;
     if (!run_copy(counting, &input, 1, inquiry->seconds, true, &run, error))
         return false;
-    size_t count = run.probes ? LESSER(run.probes->area->record_count, LOGGED_RECORDS) : 0;
-    for (size_t i = 0; i < LESSER(count, LOGGED_RECORDS); i++) {
-        struct compared_record record = run.probes->area->records[i];
-        if (record.tag / 4 < MOST_COMPARISONS &&
-            run.probes->area->modes[record.tag / 4] & MODE_FORCED)
-            *LIST_APPEND(&inquiry->wrong) = record;
-    }
+    if (run.probes)
+        records_list_failures(run.probes, &inquiry->failures);
     return true;
 }
 
-static size_t count_alike(const struct inquiry *inquiry, struct compared_record record, size_t side)
+static size_t count_alike(const struct inquiry *inquiry, const struct failed_check *check,
+                          size_t side)
 {
     size_t count = 0;
-    LIST_EACH (other, &inquiry->wrong)
-        count += other->tag == record.tag && other->sides[side] == record.sides[side];
+    LIST_EACH (other, &inquiry->failures)
+        count += other->comparison == check->comparison &&
+                 !memcmp(&other->sides[side], &check->sides[side], sizeof *check->sides);
     return count;
 }
 
-/* Either side may be the stored one. It is looked for ever further from where the analysis saw it.
- */
+/* Either side may be the stored one. It is sought ever further from where the analysis saw it. */
 static bool mend_first(struct inquiry *inquiry, bool *mended, struct error *error)
 {
-    struct compared_record record = *inquiry->wrong.items;
-    struct counters *counters = inquiry->counting->state->counters;
-    struct number_field field = counters_forced_field(counters, record.tag / 4);
-    struct operand_pair pair = pair_of(record);
+    struct failed_check check = *inquiry->failures.items;
     struct buffer *bytes = &inquiry->contents->bytes;
-    size_t alike[] = {count_alike(inquiry, record, 0), count_alike(inquiry, record, 1)};
-    uint32_t usual = (uint32_t)LESSER(field.offset, bytes->size), tries = 0;
+    size_t alike[] = {count_alike(inquiry, &check, 0), count_alike(inquiry, &check, 1)};
+    size_t size = check.sides[0].size == check.sides[1].size ? check.sides[0].size : 0;
+    size_t usual = LESSER(check.field.offset, bytes->size), tries = 0;
     *mended = false;
-    for (uint32_t step = 0; field.size && step <= 4 * bytes->size && tries < REPAIR_PLACES;
-         step++) {
-        size_t side = step % 2;
-        field.offset = step & 2 ? usual - 1 - step / 4 : usual + step / 4;
-        if (!number_is(bytes, field, pair.sides[side]))
+    for (size_t step = 0; size && step <= 4 * bytes->size && tries < REPAIR_PLACES; step++) {
+        size_t side = step % 2, offset = step & 2 ? usual - 1 - step / 4 : usual + step / 4;
+        if (offset >= bytes->size || size > bytes->size - offset ||
+            memcmp(bytes->data + offset, check.sides[side].bytes, size) != 0)
             continue;
         tries++;
-        number_spell(bytes->data + field.offset, field, pair.sides[!side]);
+        memcpy(bytes->data + offset, check.sides[!side].bytes, size);
         if (!ask(inquiry, error))
             return false;
-        *mended = count_alike(inquiry, record, side) < alike[side];
+        *mended = count_alike(inquiry, &check, side) < alike[side];
         if (*mended)
             break;
-        number_spell(bytes->data + field.offset, field, pair.sides[side]);
+        memcpy(bytes->data + offset, check.sides[side].bytes, size);
     }
-    if (field.size)
-        counters_note_repair(counters, record.tag / 4, *mended);
+    counters_note_repair(inquiry->counting->state->counters, check.comparison, *mended);
     return true;
 }
 
@@ -220,13 +170,13 @@ bool counting_repair(struct counting *counting, struct contents *contents, const
     struct inquiry inquiry = {counting, contents, file, extension, .seconds = seconds};
     bool done = ask(&inquiry, error), mended = true;
     *changed = false;
-    while (done && mended && inquiry.wrong.count && inquiry.runs < REPAIR_RUNS) {
+    while (done && mended && inquiry.failures.count && inquiry.runs < REPAIR_RUNS) {
         done = mend_first(&inquiry, &mended, error);
         *changed |= mended;
     }
     if (!mended)
         packer_make(&counting->packer, contents, file);
-    free(inquiry.wrong.items);
+    free(inquiry.failures.items);
     return done;
 }
 

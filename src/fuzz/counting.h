@@ -29,7 +29,7 @@ size_t counting_run(struct counting *counting, const struct input *inputs, size_
 /* For an input on its way into the corpus, which a plain run ended with that status, or -1. Adds
  * what is new in it, and lists what it compares. */
 bool counting_observe(struct counting *counting, const struct input *input, int status,
-                      struct novelty *novelty, struct operand_pairs *operands, struct error *error);
+                      struct novelty *novelty, struct operands *operands, struct error *error);
 
 /* Whether the counted copy skips checks that the program makes. */
 bool counting_skips_checks(const struct counting *counting);

@@ -45,14 +45,15 @@ static bool make(void *context, const struct variant *variant, bool tight, struc
     contents_assign(&repairing->made, &repairing->accepted);
     contents_follow(&repairing->made, variant->data, variant->size);
     repairing->packer.tight = tight;
-    packer_make(&repairing->packer, &repairing->made, &repairing->file);
-    AUTO_CONTENTS summed = {0};
-    bool changed;
     if (counting_skips_checks(repairing->counting)) {
+        AUTO_CONTENTS summed = {0};
+        bool changed;
         contents_assign(&summed, &repairing->made);
         if (!counting_repair(repairing->counting, &summed, repairing->extension, repairing->seconds,
                              &repairing->file, &changed, error))
             return false;
+    } else {
+        packer_make(&repairing->packer, &repairing->made, &repairing->file);
     }
     *input = (struct input){repairing->file.data, repairing->file.size, repairing->extension,
                             .contents = &repairing->made};

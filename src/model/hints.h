@@ -23,7 +23,8 @@ struct check {
     struct byte_range all, longest; /* of the bytes that the other value came from */
     uint64_t stored_value, computed_value;
     uint8_t width;
-    /* The instruction that used the result: a hash of its file's base name, and its address there.
+    bool is_block; /* a call compared all the stored bytes; the values are of the first few */
+    /* Where the result was used or returned: a hash of the file's base name, and an address there.
      */
     uint64_t module, address;
 };

@@ -66,7 +66,7 @@ void edit_input(struct buffer *input, enum edit_kind kind, unsigned count,
         [EDIT_NUMBERS] = edit_number,  [EDIT_WORDS] = edit_word,   [EDIT_SPLICE] = edit_splice,
         [EDIT_OPERANDS] = edit_operand};
     struct editor editor = {input, materials, rng, SIZE_MAX, false};
-    size_t kinds = materials->operands && materials->operands->count ? EDIT_MIXED : EDIT_OPERANDS;
+    size_t kinds = operands_count(materials->operands) ? EDIT_MIXED : EDIT_OPERANDS;
     for (unsigned i = 0; i < count && input->size; i++)
         edits[kind == EDIT_MIXED ? editor_below(&editor, kinds) : kind](&editor);
 }

@@ -30,11 +30,34 @@ struct operand_pair {
     uint8_t size;
 };
 
-/* The most promising come first. */
-struct operand_pairs {
-    struct operand_pair *items;
-    size_t count, capacity;
+enum {
+    LONGEST_SPELLING = 64
 };
+
+/* A value, as bytes that an input may hold. */
+struct spelling {
+    uint8_t bytes[LONGEST_SPELLING];
+    uint8_t size;
+};
+
+/* The same for a comparison of strings or blocks. */
+struct spelling_pair {
+    struct spelling sides[2];
+};
+
+/* Empty when zeroed. The most promising come first. */
+struct operands {
+    LIST(struct operand_pair) numbers;
+    LIST(struct spelling_pair) strings; /* the input holds the first side of each */
+};
+
+static inline size_t operands_count(const struct operands *operands)
+{
+    return operands ? operands->numbers.count + operands->strings.count : 0;
+}
+
+void operands_copy(struct operands *empty, const struct operands *from);
+void operands_free(struct operands *operands);
 
 /* An edit that changed the input's length: `size` bytes became `new_size`. */
 struct shift {
@@ -49,7 +72,7 @@ struct materials {
     const struct fields *numbers; /* of at most 8 bytes */
     const struct fields *used;    /* the stretches that the program looks at */
     size_t largest;               /* no edit makes the input longer than this */
-    const struct operand_pairs *operands;
+    const struct operands *operands;
     void (*on_shift)(void *context, struct shift shift);
     void *context;
 };

@@ -1,6 +1,7 @@
 /* Edits that put one side of a comparison where the input seems to hold the other. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "mutate/editor.h"
@@ -11,14 +12,23 @@ enum {
     TRIES = 4
 };
 
-struct spelling {
-    uint8_t bytes[sizeof "18446744073709551615"];
-    size_t size;
-};
+void operands_copy(struct operands *empty, const struct operands *from)
+{
+    LIST_EACH (pair, &from->numbers)
+        *LIST_APPEND(&empty->numbers) = *pair;
+    LIST_EACH (pair, &from->strings)
+        *LIST_APPEND(&empty->strings) = *pair;
+}
+
+void operands_free(struct operands *operands)
+{
+    free(operands->numbers.items);
+    free(operands->strings.items);
+}
 
 static struct spelling in_binary(uint64_t value, size_t size, bool big_endian)
 {
-    struct spelling spelling = {.size = size};
+    struct spelling spelling = {.size = (uint8_t)size};
     for (size_t i = 0; i < size; i++)
         spelling.bytes[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
     return spelling;
@@ -28,7 +38,7 @@ static struct spelling in_decimal(uint64_t value)
 {
     struct spelling spelling;
     spelling.size =
-        (size_t)snprintf((char *)spelling.bytes, sizeof spelling.bytes, "%" PRIu64, value);
+        (uint8_t)snprintf((char *)spelling.bytes, sizeof spelling.bytes, "%" PRIu64, value);
     return spelling;
 }
 
@@ -83,15 +93,23 @@ static void add_difference(struct editor *editor, uint64_t old, uint64_t new, si
 
 void edit_operand(struct editor *editor)
 {
-    const struct operand_pairs *pairs = editor->materials->operands;
-    if (!pairs || !pairs->count) {
+    const struct operands *all = editor->materials->operands;
+    if (!operands_count(all)) {
         edit_word(editor);
+        return;
+    }
+    size_t count = all->numbers.count, pick = editor_below(editor, operands_count(all));
+    if (pick >= count) {
+        const struct spelling *sides = all->strings.items[pick - count].sides;
+        if (!swap(editor, sides[0], sides[1]))
+            editor_replace(editor, editor_place(editor), sides[0].size, sides[1].bytes,
+                           sides[1].size);
         return;
     }
     for (int tries = 1;; tries++) {
         const struct operand_pair *pair =
-            &pairs->items[editor_one_in(editor, 2) ? editor_scale(editor, pairs->count) - 1
-                                                   : editor_below(editor, pairs->count)];
+            &all->numbers.items[editor_one_in(editor, 2) ? editor_scale(editor, count) - 1
+                                                         : editor_below(editor, count)];
         size_t side = editor_below(editor, 2);
         uint64_t nudge = editor_one_in(editor, 2) ? 0 : editor_below(editor, 3) - 1;
         for (int i = 0; i < 2; i++, side = !side)

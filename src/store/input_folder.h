@@ -6,6 +6,8 @@
 #include "base/text.h"
 
 #define CORPUS_FOLDER "corpus"
+#define STEPS_FOLDER "steps" /* inputs that are new only to the counters */
+#define ANALYSES_FOLDER "analyses"
 
 /* The caller frees it. */
 char *input_folder_name(const struct buffer *content, const char *extension);

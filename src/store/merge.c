@@ -134,6 +134,8 @@ static bool merge_one(struct store *store, const char *source, struct error *err
     LIST_EACH (warning, &record.warnings)
         warning_write(*warning, &store->database);
     return merge_inputs(store, source, CORPUS_FOLDER, error) &&
+           merge_inputs(store, source, STEPS_FOLDER, error) &&
+           merge_inputs(store, source, ANALYSES_FOLDER, error) &&
            merge_inputs(store, source, MAPS_FOLDER, error);
 }
 

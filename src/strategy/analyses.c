@@ -53,6 +53,19 @@ static bool save_seed(struct analyses *analyses, struct seed_record *record,
     return store_commit(analyses->store, error);
 }
 
+static bool measure(struct analyses *analyses, const struct analyst *analyst,
+                    const struct input *input, bool stores, struct measurement *result,
+                    struct error *error)
+{
+    if (stored_analyses_get(&analyses->stored, analyst, input, result))
+        return true;
+    if (!analyst_measure(analyst, analyses->program, input, result, error))
+        return false;
+    if (stores && result->analysis.map.entries.count && !*analyst->options.tracing.stop)
+        stored_analyses_put(&analyses->stored, analyst, input, result);
+    return true;
+}
+
 bool analyses_of_seed(struct analyses *analyses, struct seed *seed, struct measurement *result,
                       struct error *error)
 {
@@ -63,7 +76,7 @@ bool analyses_of_seed(struct analyses *analyses, struct seed *seed, struct measu
                      name);
         return true;
     }
-    bool made = analyst_measure(&analyses->analyst, analyses->program, &input, result, error);
+    bool made = measure(analyses, &analyses->analyst, &input, true, result, error);
     /* An empty map would have every bit flipped, and so give the same mutant for ever. */
     if (made && !result->analysis.map.entries.count)
         made =
@@ -90,11 +103,13 @@ bool analyses_of_seed(struct analyses *analyses, struct seed *seed, struct measu
 }
 
 bool analyses_of_input(struct analyses *analyses, const struct input *input, bool in_bits,
-                       struct measurement *result, struct error *error)
+                       bool stores, struct measurement *result, struct error *error)
 {
-    struct analyst analyst = analyses->analyst;
+    struct analyst analyst = analyses->analyst, other = analyst;
     analyst.options.tracing.bits |= in_bits;
-    bool made = analyst_measure(&analyst, analyses->program, input, result, error);
+    other.options.tracing.bits = !analyst.options.tracing.bits;
+    bool made = stored_analyses_get(&analyses->stored, &other, input, result) ||
+                measure(analyses, &analyst, input, stores, result, error);
     if (*analyses->analyst.options.tracing.stop)
         return error_cancel(error);
     if (!made) {

@@ -4,11 +4,13 @@
 #include "store/store.h"
 #include "strategy/analyst.h"
 #include "strategy/seeds.h"
+#include "strategy/stored_analyses.h"
 
 struct analyses {
     struct analyst analyst;
     const struct program *program; /* the one to trace */
     struct store *store;           /* whoever holds it may read and write the seeds' results */
+    struct stored_analyses stored;
     size_t seed_count;
     bool optional; /* the strategy does without them, and does not just take their ratio */
     atomic_uint made, failed, maps_saved;
@@ -19,8 +21,9 @@ struct analyses {
 /* Also stores the seed's results, and tells the user. */
 bool analyses_of_seed(struct analyses *analyses, struct seed *seed, struct measurement *result,
                       struct error *error);
+/* A stored analysis will do, whether or not it is `in_bits`. */
 bool analyses_of_input(struct analyses *analyses, const struct input *input, bool in_bits,
-                       struct measurement *result, struct error *error);
+                       bool stores, struct measurement *result, struct error *error);
 
 bool analyses_have_tried(struct analyses *analyses, const struct seed *seed);
 /* Whether they have failed so often that no more are tried. */

@@ -80,9 +80,10 @@ struct new_input {
     const struct hit *blocks; /* that it was the first to hit */
     size_t block_count;
     const struct progress_made *progress;
-    const struct operand_pairs *operands;
+    const struct operands *operands;
     const struct contents *contents; /* that the bytes were made from, or NULL */
     const struct batch *batch;       /* that made it, or NULL */
+    bool is_step;                    /* it is new only to the counters, and is not saved yet */
 };
 
 /* Every function but `ratios` and `make` may be NULL. */
@@ -108,6 +109,9 @@ struct strategy {
     /* Copies the input into its corpus, unless that is full. A strategy that has this gets coverage
      * and mutates its corpus, so its runs follow the clock. */
     bool (*keep)(void *shared, const struct new_input *input);
+    /* Once the search has ended: the next step that is still in its corpus, the latest first.
+     * `*passed` starts at 0. Only the bytes and the seed are set, and the bytes are only lent. */
+    bool (*next_step)(void *shared, size_t *passed, struct new_input *step);
 };
 
 extern const struct strategy strategy_auto, strategy_paper, strategy_fixed, strategy_range,

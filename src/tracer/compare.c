@@ -54,18 +54,39 @@ static void widen(struct byte_range *span, set_id lineage)
     }
 }
 
-static struct byte_range longest_of(const cell *operands, size_t width)
+/* Fills in where the computed value came from, and sends the check if that is a long stretch. */
+static void send_check(struct trace_check check, set_id computed, Addr site)
 {
-    set_id all = SET_EMPTY;
-    for (size_t i = 0; i < width; i++)
-        all = tool_union(all, cells[operands[i]]);
-    struct byte_range spare, longest = {0, 0};
+    struct byte_range spare, longest = {0, 0}, all = {UINT32_MAX, 0};
     size_t count;
-    const struct byte_range *ranges = sets_ranges(&tool.sets, all, &spare, &count);
+    widen(&all, computed);
+    const struct byte_range *ranges = sets_ranges(&tool.sets, computed, &spare, &count);
     for (size_t i = 0; i < count; i++)
         if (ranges[i].last - ranges[i].first >= longest.last - longest.first)
             longest = ranges[i];
-    return in_bytes(longest);
+    longest = in_bytes(longest);
+    if (longest.last - longest.first + 1 < TRACE_SHORTEST_SUMMED)
+        return;
+    check.all[0] = all.first;
+    check.all[1] = all.last;
+    check.longest[0] = longest.first;
+    check.longest[1] = longest.last;
+    stream_send_data(&check, sizeof check);
+    stream_send((struct event){.kind = EVENT_CHECK, .address = site});
+}
+
+void compare_block(struct trace_check check, const set_id *computed, size_t count, Addr site)
+{
+    /* Each byte of a digest is made of many, unlike that of a copy. */
+    struct byte_range span = {UINT32_MAX, 0};
+    widen(&span, *computed);
+    if (span.first > span.last || span.last - span.first + 1 < TRACE_SHORTEST_SUMMED ||
+        !compare_admit(~site, compare_mix(compare_mix(*check.stored, span.first), span.last)))
+        return;
+    set_id all = SET_EMPTY;
+    for (size_t i = 0; i < count; i++)
+        all = tool_union(all, computed[i]);
+    send_check(check, all, site);
 }
 
 /* The operands are a word's cells for each side. */
@@ -84,17 +105,14 @@ static void report_check(const uint64_t *sides, size_t width, const cell *operan
         all.last - all.first + 1 < TRACE_SHORTEST_SUMMED ||
         !compare_admit(~site, compare_mix(compare_mix(stored.first, all.first), all.last)))
         return;
-    struct byte_range longest = longest_of(operands + computed * WORD_BYTES, width);
-    struct trace_check check = {sides[!computed],
-                                sides[computed],
-                                {stored.first, stored.last},
-                                {all.first, all.last},
-                                {longest.first, longest.last},
-                                width};
-    if (longest.last - longest.first + 1 < TRACE_SHORTEST_SUMMED)
-        return;
-    stream_send_data(&check, sizeof check);
-    stream_send((struct event){.kind = EVENT_CHECK, .address = site});
+    set_id lineage = SET_EMPTY;
+    for (size_t i = 0; i < width; i++)
+        lineage = tool_union(lineage, cells[operands[computed * WORD_BYTES + i]]);
+    send_check((struct trace_check){sides[!computed],
+                                    sides[computed],
+                                    {stored.first, stored.last},
+                                    .width = (uint32_t)width},
+               lineage, site);
 }
 
 static void report_side(struct trace_numbers numbers, const cell *operands, Addr site)

@@ -25,6 +25,8 @@ struct compared {
 
 /* The operands are a word's cells for each side. */
 void compare_numbers(const struct compared *noted, int relation, const cell *operands);
+/* A call has compared stored bytes with as many others, which have these lineages. */
+void compare_block(struct trace_check check, const set_id *computed, size_t count, Addr site);
 /* A computed jump has a target with this lineage. */
 void compare_jump(set_id target);
 /* Whether to send what the hash stands for: repeats are dropped, and a busy site is sampled. */

@@ -55,6 +55,19 @@ static set_id lineage_at(Addr address)
     return set;
 }
 
+static void report_check(uint32_t offset, struct string stored, struct string computed, Addr site)
+{
+    struct trace_check check = {.stored = {offset, offset + (uint32_t)stored.size - 1},
+                                .width = (uint32_t)LESSER(stored.size, sizeof check.stored_value),
+                                .is_block = true};
+    VG_(memcpy)(&check.stored_value, (const void *)stored.address, check.width);
+    VG_(memcpy)(&check.computed_value, (const void *)computed.address, check.width);
+    set_id lineages[TRACE_LONGEST_STRING] = {0};
+    for (size_t i = 0; i < computed.size; i++)
+        lineages[i] = lineage_at(computed.address + i);
+    compare_block(check, lineages, computed.size, site);
+}
+
 static void report_side(struct string own, struct string other, Addr site)
 {
     set_id first = lineage_at(own.address);
@@ -64,6 +77,8 @@ static void report_side(struct string own, struct string other, Addr site)
     uint8_t count = 0;
     while (count < own.size && lineage_at(own.address + count) == first + count)
         count++;
+    if (count == own.size && count == other.size && count > 1 && lineage_at(other.address))
+        report_check(offset, own, other, site);
     struct trace_strings strings = {
         .first = offset,
         .count = count,

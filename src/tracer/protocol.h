@@ -31,7 +31,7 @@ enum event_kind {
     EVENT_OUT_OF_MEMORY,
     EVENT_NUMBERS, /* payload: struct trace_numbers, compared by the instruction at `address` */
     EVENT_STRINGS, /* payload: struct trace_strings, compared by a call that returns to `address` */
-    EVENT_CHECK,   /* payload: struct trace_check, whose result the instruction at `address` used */
+    EVENT_CHECK,   /* payload: struct trace_check, whose result was used or returned at `address` */
 };
 
 struct event {
@@ -82,7 +82,8 @@ struct trace_strings {
 struct trace_check {
     uint64_t stored_value, computed_value;
     uint32_t stored[2], all[2], longest[2];
-    uint64_t width;
+    uint32_t width;
+    uint32_t is_block; /* a call compared all the stored bytes; the values are of the first few */
 };
 
 /* When bits are followed, sets are of bits, and the input may have this many bytes. */

@@ -21,6 +21,16 @@ def with_own_sum(data):
     return struct.pack("<I", total) + data
 
 
+def with_digest(data):
+    state, digest = 77, b""
+    for byte in data:
+        state = ((state << 7 | state >> 57) * 0x9e3779b97f4a7c15 + byte) % 2**64
+    for _ in range(20):
+        state = state * 0x9e3779b97f4a7c15 % 2**64
+        digest += bytes([state >> 56])
+    return digest + data
+
+
 def as_record(data):
     packed = zlib.compress(data)
     record, total = b"REC" + struct.pack("<I", len(packed)) + packed, 0
@@ -42,6 +52,8 @@ def as_zip(data):
 GATES = {
     "crc": (DATA + struct.pack("<I", zlib.crc32(DATA)), "CRC-32"),
     "own": (with_own_sum(DATA), "a sum of the program's own"),
+    "digest": (with_digest(DATA), "a sum of the program's own"),
+    "hex": (b"%08x" % zlib.crc32(DATA) + DATA, "CRC-32"),
     "record": (as_record(DATA), "deflate streams, Adler-32, CRC-16/ARC"),
     "zip": (as_zip(DATA), "deflate streams, CRC-32"),
     "loop": (b"abcd", None),
@@ -66,6 +78,53 @@ def test_a_bug_behind_a_gate_is_found(symfuzz, build, gate):
     if gate in ("record", "zip"):
         unpacked = defect["ticket"].split("streams unpacked:")[1]
         assert b"BUG" in bytes.fromhex(" ".join(re.findall(r"\b[0-9a-f]{2}\b", unpacked)))
+
+
+@pytest.mark.parametrize("gate, flags", [
+    ("keyword", ["-fcf-protection", "-Wl,-z,ibtplt"]), ("keyword", ["-fno-plt"]),
+    ("branchless", ["-fno-plt"])])
+def test_the_counted_copy_solves_comparisons_with_no_analysis(symfuzz, build, gate, flags):
+    symfuzz.write("seed", DATA[:12])
+    symfuzz.fuzz_until_found("-i", "seed", "--without", "analysis", "--",
+                             build("gates", "-O1", *flags, "-lz"), gate, "@@", file="original*")
+
+
+def test_lengths_and_offsets_follow_an_edit(symfuzz, build):
+    symfuzz.write("seed", struct.pack("<IIHH", 76, 72, 62, 60) + DATA + b"END!")
+    report = symfuzz.fuzz_until_found("-i", "seed", "--without", "counters", "--",
+                                      build("gates", "-O1", "-lz"), "nested", "@@",
+                                      file="original*")
+    assert [stage["name"] for stage in report["stages"] if stage["bugs"]] == ["lengths"]
+
+
+def test_steps_and_analyses_outlive_their_campaign(symfuzz, build):
+    rounds = bytes((37 * at + 11) % 256 for at in range(199))
+    symfuzz.write("seed", b"abcd")
+    command = ("-i", "seed", "--sync", "shared", "--analysis-time", 5, "--without", "heap-check",
+               "--", build("gates", "-O1", "-lz"), "loop", "@@")
+    symfuzz.fuzz_until_found(*command, file="original*")
+    out = symfuzz.folder / "out"
+    assert any(path.read_bytes().startswith(rounds[:190]) for path in (out / "steps").iterdir())
+
+    def fuzz(folder):
+        log = symfuzz("fuzz", "-o", folder, "-j1", "--verbose", "--runs", 2500, *command,
+                      status=None).stderr
+        return log, {fallback["name"] for fallback in symfuzz.report(folder)["fallbacks"]}
+
+    fuzz("first")
+    log, fallbacks = fuzz("second")
+    assert "4 bytes has a stored analysis" in log and "damaged-analysis" not in fallbacks
+    assert symfuzz.report("second")["seeds"] == symfuzz.report("first")["seeds"]
+    for path in (symfuzz.folder / "shared" / ".analyses").iterdir():
+        path.write_bytes(path.read_bytes()[:-1])
+    log, fallbacks = fuzz("third")
+    assert "has a stored analysis" not in log and "damaged-analysis" in fallbacks
+
+    symfuzz("merge", "-o", "merged", "out", "third", status=1)
+    for part in ("steps", "analyses"):
+        kept = {path.name for folder in ("out", "third")
+                for path in symfuzz.folder.glob(f"{folder}/{part}/*")}
+        assert kept and {path.name for path in symfuzz.folder.glob(f"merged/{part}/*")} == kept
 
 
 def test_the_packed_header_of_a_7z_file_is_mutated(symfuzz, build):

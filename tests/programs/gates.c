@@ -46,6 +46,36 @@ static int own(void)
     return parse(file + 4, size - 4);
 }
 
+/* A digest of its own, which the C library compares, and data. */
+static int digest(void)
+{
+    uint8_t made[20];
+    uint64_t state = 77;
+    for (size_t i = sizeof made; i < size; i++)
+        state = (state << 7 | state >> 57) * 0x9e3779b97f4a7c15 + file[i];
+    for (size_t i = 0; i < sizeof made; i++)
+        made[i] = (uint8_t)((state *= 0x9e3779b97f4a7c15) >> 56);
+    volatile size_t length = sizeof made;
+    if (size < sizeof made || memcmp(made, file, length) != 0)
+        return 3;
+    return parse(file + sizeof made, size - sizeof made);
+}
+
+/* A CRC-32 in hex, compared as text, and data. */
+static int hex(void)
+{
+    char made[9] = "";
+    uint32_t sum = size < 8 ? 0 : crc32(0, file + 8, size - 8);
+    for (size_t i = 0; i < 8; i++) {
+        uint32_t digit = sum >> (28 - 4 * i) & 15;
+        made[i] = (char)('0' + digit + (digit + 6) / 16 * ('a' - '9' - 1));
+    }
+    volatile size_t length = 8;
+    if (size < 8 || strncmp((char *)file, made, length) != 0)
+        return 3;
+    return parse(file + 8, size - 8);
+}
+
 /* A mark, a length, a zlib stream, and the CRC-16/ARC of all those. */
 static int record(void)
 {
@@ -121,13 +151,52 @@ static int computed(void)
     return 0;
 }
 
+/* A keyword that the program's file does not hold. */
+static int keyword(void)
+{
+    static volatile char key = 1;
+    char word[] = "tfdsfu.xpse";
+    for (size_t i = 0; word[i]; i++)
+        word[i] = (char)(word[i] - key);
+    if (!strcmp((char *)file, word))
+        abort();
+    return 0;
+}
+
+/* All three comparisons lead to one branch. */
+static int branchless(void)
+{
+    volatile int first = (uint16_t)(number(file, 2) + 77) == 0x3141;
+    volatile int second = first * number(file + 2, 4) == 0x59265358;
+    volatile int third = second * number(file + 6, 4) == 0x27182818;
+    if (third)
+        abort();
+    return 0;
+}
+
+/* The file's size, a trailer's offset, and a record that holds a name. All must agree. */
+static int nested(void)
+{
+    size_t trailer = number(file + 4, 4), record = number(file + 8, 2), name = number(file + 10, 2);
+    size_t wrong = (number(file, 4) ^ size) | (trailer ^ (size - 4)) | (record ^ (size - 14));
+    if (size < 16 || number(file, 4) > sizeof file || trailer > sizeof file ||
+        record > sizeof file || name > sizeof file || wrong | (name ^ (size - 16)) ||
+        file[trailer] != 'E')
+        return 2;
+    if (name > 300)
+        abort();
+    return 0;
+}
+
 int main(int count, char **words)
 {
     static const struct {
         const char *name;
         int (*run)(void);
-    } gates[] = {{"crc", crc},  {"own", own},   {"record", record},    {"zip", zip},
-                 {"7z", seven}, {"loop", loop}, {"computed", computed}};
+    } gates[] = {
+        {"crc", crc},  {"own", own},         {"record", record},         {"zip", zip},
+        {"7z", seven}, {"loop", loop},       {"computed", computed},     {"digest", digest},
+        {"hex", hex},  {"keyword", keyword}, {"branchless", branchless}, {"nested", nested}};
     FILE *in = count == 3 ? fopen(words[2], "rb") : NULL;
     size = in ? fread(file, 1, sizeof file, in) : 0;
     for (size_t i = 0; in && i < sizeof gates / sizeof *gates; i++)

@@ -43,8 +43,8 @@ static void every_edit_keeps_within_bounds_and_most_change_something(void **stat
     struct rng rng = rng_stream(2, 0);
     CLEANUP(dictionary_free) struct dictionary words = {0};
     dictionary_add(&words, "word", 4);
-    struct operand_pairs operands = {(struct operand_pair[]){{{0x6261, 77}, 4}, {{90, 1234}, 8}}, 2,
-                                     2};
+    struct operands operands = {{(struct operand_pair[]){{{0x6261, 77}, 4}, {{90, 1234}, 8}}, 2, 2},
+                                {&(struct spelling_pair){{{"ab", 2}, {"longer", 6}}}, 1, 1}};
     struct field some[] = {
         {0, 8, true, 0, 0}, {30, 4, false, 0, 0}, {1000, 2, true, 0, 0}, {5, 2, false, 6, 5}};
     struct fields fields = {some, COUNT_OF(some), COUNT_OF(some)};

@@ -15,7 +15,7 @@ static void a_full_corpus_says_so(void **state)
     struct new_input input = {.bytes = {&byte, .size = 1},
                               .cost = 1,
                               .progress = &(struct progress_made){0},
-                              .operands = &(struct operand_pairs){0}};
+                              .operands = &(struct operands){.numbers = {0}}};
     assert_true(strategy_auto.keep(shared, &input));
     input.bytes.size = CORPUS_BYTES; /* it is refused unread */
     assert_false(strategy_auto.keep(shared, &input));

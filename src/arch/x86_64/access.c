@@ -124,6 +124,8 @@ struct anatomy anatomy_of(const uint8_t *code, size_t size)
                          (head->opcode & 0xf0) == 0x70 || (head->opcode & 0xf0) == 0x80;
     struct anatomy anatomy = {
         .condition = head->opcode & 0xf,
+        .is_choice = head->meta.category == ZYDIS_CATEGORY_CMOV ||
+                     head->meta.category == ZYDIS_CATEGORY_SETCC,
         .is_pinned = mnemonic == ZYDIS_MNEMONIC_SYSCALL || mnemonic == ZYDIS_MNEMONIC_STD ||
                      (head->raw.imm[0].is_relative && !is_plain_jump),
         .is_entry_mark = mnemonic == ZYDIS_MNEMONIC_ENDBR64,

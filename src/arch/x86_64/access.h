@@ -42,7 +42,8 @@ struct anatomy {
     size_t access_count;
     size_t distance_at; /* where it holds the 32-bit distance to its operand, or 0 */
     size_t modrm_at;    /* of a computed call that can be made into a jump, or 0 */
-    unsigned condition; /* of a branch */
+    unsigned condition; /* of a branch or a choice */
+    bool is_choice;     /* it moves or sets by a condition, with no branch */
     bool is_pinned;     /* it, or the code around it, must run where it is */
     bool is_entry_mark; /* computed jumps may land on it */
     bool sets_frame;    /* it copies the stack pointer to the frame pointer */

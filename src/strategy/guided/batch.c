@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
+#include "format/lengths.h"
 #include "model/model.h"
 #include "strategy/tunables.h"
 
@@ -37,6 +38,8 @@ static enum stage choose_stage(const struct queue *queue)
         allowed &= ~(1U << STAGE_COMPARISONS);
     if (!queue->has_operands)
         allowed &= ~(1U << EDIT_OPERANDS);
+    if (!queue->corpus.with_lengths || !parts_include(queue->without, EDIT_BLOCKS))
+        allowed &= ~(1U << STAGE_LENGTHS);
     if (!allowed)
         return STAGE_FLIPS;
     /* The rungs together count as two stages. */
@@ -64,9 +67,8 @@ static void choose_repairs(const struct queue *queue, struct guided_batch *batch
 {
     const double standings[MOST_CHOICES] = {1, REPAIR_STANDING};
     const struct corpus_entry *entry = batch->entry;
-    batch->had_choice = entry->repairs && batch->stage != STAGE_COMPARISONS &&
-                        batch->stage != (enum stage)EDIT_OPERANDS;
-    batch->had_choice &= batch->stage != STAGE_CUSTOM;
+    batch->had_choice = entry->repairs && batch->stage != (enum stage)EDIT_OPERANDS &&
+                        (batch->stage < STAGE_COMPARISONS || batch->stage >= STAGE_FLIPS);
     bool repairs = batch->had_choice ? schedule_choose(&queue->repairing, standings)
                                      : batch->stage != STAGE_CUSTOM;
     batch->repairs = repairs ? entry->repairs : NULL;
@@ -91,8 +93,12 @@ static struct guided_batch choose_entry(struct queue *queue, bool is_counted, st
         return (struct guided_batch){corpus->fresh.items[--corpus->fresh.count],
                                      .stage = (enum stage)EDIT_OPERANDS};
     struct guided_batch batch = {.stage = choose_stage(queue)};
-    batch.entry = batch.stage == STAGE_COMPARISONS ? corpus->hinted.items[corpus->hinted.count - 1]
-                                                   : corpus_choose(corpus, rng);
+    if (batch.stage == STAGE_COMPARISONS)
+        batch.entry = corpus->hinted.items[corpus->hinted.count - 1];
+    else if (batch.stage == STAGE_LENGTHS)
+        batch.entry = corpus_choose_with_lengths(corpus, rng);
+    else
+        batch.entry = corpus_choose(corpus, rng);
     if (batch.stage == (enum stage)EDIT_OPERANDS)
         batch.depth = (unsigned)rng_below(rng, OPERAND_DEPTHS);
     else if (batch.stage < STAGE_COMPARISONS)
@@ -106,7 +112,8 @@ struct guided_batch batch_choose(struct queue *queue, size_t most, bool is_count
     struct guided_batch batch = choose_entry(queue, is_counted, rng);
     struct corpus_entry *entry = batch.entry;
     choose_repairs(queue, &batch);
-    batch.keeps_length = is_counted && entry->claims && !batch.repairs;
+    batch.keeps_length =
+        is_counted && entry->claims && !batch.repairs && batch.stage != STAGE_LENGTHS;
     size_t size = batch.parent->size;
     size_t growth =
         is_counted ? LESSER(GREATER(size / 2, COUNTED_GROWTH), MOST_GROWTH) : MOST_GROWTH;
@@ -152,6 +159,38 @@ static void follow_shift(void *repairs, struct shift shift)
     repairs_shift(repairs, shift);
 }
 
+static void note_shift(void *noted, struct shift shift)
+{
+    *(struct shift *)noted = shift;
+}
+
+/* Edits the stretch of one length. Some fields only seem to be lengths, so the others are left out
+ * by lot. */
+static void resize(const struct guided_batch *batch, struct buffer *bytes, struct repairs *repairs,
+                   struct rng *rng)
+{
+    const struct repairs *all = &batch->taint->lengths;
+    const struct repair *chosen = &all->items[rng_below(rng, all->count)];
+    struct field stretch = {chosen->covered.start, .size = chosen->size};
+    struct shift shift = {0};
+    struct materials materials = batch->materials;
+    materials.used = &(struct fields){&stretch, 1, 1};
+    materials.on_shift = note_shift;
+    materials.context = &shift;
+    edit_input(bytes, EDIT_BLOCKS, 1, &materials, rng);
+    if (shift.size == shift.new_size)
+        return;
+    struct repair items[MOST_LENGTHS];
+    struct repairs mended = {items, 0, COUNT_OF(items)};
+    uint64_t quarters_left_out = rng_below(rng, 3);
+    LIST_EACH (length, all)
+        if (length == chosen || rng_below(rng, 4) >= quarters_left_out)
+            items[mended.count++] = *length;
+    repairs_shift(&mended, shift);
+    repairs_shift(repairs, shift);
+    lengths_mend(&mended, bytes);
+}
+
 /* A step closer replaces its parent, so it must have the bytes that later steps will need. */
 static void keep_length(const struct guided_batch *batch, struct buffer *bytes, struct rng *rng)
 {
@@ -183,6 +222,8 @@ void batch_make(struct guided_batch *batch, struct mutant *mutant, struct conten
             taint_apply(batch->taint, batch->next_hint++ % batch->taint->hints.list.count, bytes);
         if (shift.size != shift.new_size)
             repairs_shift(&contents->repairs, shift);
+    } else if (batch->stage == STAGE_LENGTHS) {
+        resize(batch, bytes, &contents->repairs, rng);
     } else if (batch->clues_left) {
         const struct clues *clues = &batch->entry->clues;
         const struct word *word = &clues->words[--batch->clues_left];

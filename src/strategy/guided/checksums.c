@@ -11,7 +11,8 @@
 /* What is known of a place: its failed tries, and these. */
 enum {
     HAS_DIFFERED = 0x100,
-    IS_EXPLAINED = 0x200
+    IS_EXPLAINED = 0x200,
+    IS_LENIENT = 0x400 /* the program went on to other checks after it had differed */
 };
 
 static uint64_t place_of(const struct check *check)
@@ -32,11 +33,15 @@ enum lesson checksums_learn(struct repairs *repairs, const struct hints *hints, 
     AUTO_TABLE places = {0};
     enum lesson greatest = LESSON_NONE;
     uint64_t tried = 0, known;
+    for (size_t i = 0; i + 1 < hints->checks.count; i++)
+        if (hints->checks.items[i].stored_value != hints->checks.items[i].computed_value)
+            table_put(&places, place_of(&hints->checks.items[i]), IS_LENIENT);
     LIST_EACH (check, &hints->checks) {
         known = table_get(&places, place_of(check), &known) ? known : 0;
         if (known & IS_EXPLAINED ||
             ((uint8_t)known < TRIES_PER_PLACE && tried < MOST_BYTES_TRIED)) {
-            enum lesson lesson = repairs_learn(repairs, check, file, origins);
+            enum lesson lesson =
+                repairs_learn(repairs, check, !(known & IS_LENIENT), file, origins);
             greatest = GREATER(greatest, lesson);
             known = lesson ? known | IS_EXPLAINED : known + ((uint8_t)known < TRIES_PER_PLACE);
             tried += lesson ? 0 : check->all.last - check->all.first;

@@ -17,7 +17,8 @@ static struct corpus_entry *adopt(struct corpus *corpus, struct corpus_entry *en
     *adopted = *entry;
     *entry = (struct corpus_entry){0};
     corpus->bytes += adopted->bytes.size + adopted->file.size +
-                     adopted->operands.count * sizeof(struct operand_pair);
+                     adopted->operands.numbers.count * sizeof(struct operand_pair) +
+                     adopted->operands.strings.count * sizeof(struct spelling_pair);
     return adopted;
 }
 
@@ -25,13 +26,14 @@ static void free_entry(struct corpus_entry *entry)
 {
     buffer_free(&entry->bytes);
     buffer_free(&entry->file);
-    free(entry->operands.items);
+    operands_free(&entry->operands);
     taint_free(entry->own_taint);
     free(entry);
 }
 
 struct corpus_entry *corpus_add_aside(struct corpus *corpus, struct corpus_entry *entry)
 {
+    entry->is_aside = true;
     return *LIST_APPEND(&corpus->aside) = adopt(corpus, entry);
 }
 
@@ -41,7 +43,7 @@ struct corpus_entry *corpus_add(struct corpus *corpus, struct corpus_entry *entr
     struct corpus_entry *added = *LIST_APPEND(&corpus->entries) = adopt(corpus, entry);
     if (added->clues.count)
         *LIST_APPEND(&corpus->clued) = added;
-    if (added->operands.count)
+    if (operands_count(&added->operands))
         *LIST_APPEND(&corpus->fresh) = added;
     /* What took long to find is rare, and much new code has much around it. */
     added->energy = blocks || corpus->entries.count <= FEW_SEEDS
@@ -98,6 +100,17 @@ struct corpus_entry *corpus_choose(const struct corpus *corpus, struct rng *rng)
     return best;
 }
 
+struct corpus_entry *corpus_choose_with_lengths(const struct corpus *corpus, struct rng *rng)
+{
+    struct corpus_entry *best = corpus->with_lengths;
+    for (int i = 0; i < CORPUS_CONTESTANTS; i++) {
+        struct corpus_entry *other = corpus_any(corpus, rng);
+        if (other->taint && other->taint->lengths.count && fullness(other) < fullness(best))
+            best = other;
+    }
+    return best;
+}
+
 struct corpus_entry *corpus_unanalysed(const struct corpus *corpus, struct rng *rng)
 {
     struct corpus_entry *best = NULL;
@@ -121,6 +134,10 @@ void corpus_set_taint(struct corpus *corpus, struct corpus_entry *entry, struct 
     entry->taint = entry->own_taint = taint;
     corpus->bytes += taint->hints.list.count * sizeof(struct hint) +
                      (taint->numbers.count + taint->used.count) * sizeof(struct field);
+    if (taint->lengths.count && !entry->is_aside)
+        corpus->with_lengths = entry;
+    else if (corpus->with_lengths == entry)
+        corpus->with_lengths = NULL;
     size_t kept = 0; /* it may be there for an earlier analysis */
     LIST_EACH (other, &corpus->hinted)
         if (*other != entry)

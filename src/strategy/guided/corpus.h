@@ -17,8 +17,9 @@ struct corpus_entry {
     double cost;                   /* of one run */
     double slowness;               /* its cost over its seed's */
     struct clues clues;
-    struct operand_pairs operands;
+    struct operands operands;
     double energy, spent;
+    bool is_step;    /* it was new only to the counters, and has no file yet */
     bool is_passing; /* it is kept only for as long as it has `claims` */
     size_t claims;   /* comparisons that no other entry has brought as close */
     /* Its own, or that of an ancestor whose bytes lay in the same places, or NULL. */
@@ -26,6 +27,7 @@ struct corpus_entry {
     struct taint *own_taint;
     bool analysed;  /* or being analysed */
     bool is_urgent; /* to analyse */
+    bool is_aside;  /* it is there only to be analysed */
     size_t next_hint;
 };
 
@@ -37,7 +39,8 @@ struct corpus {
     LIST(struct corpus_entry *) fresh;  /* whose operands have not had a batch yet */
     LIST(struct corpus_entry *) aside;  /* that are retired, or there only to be analysed */
     LIST(struct repairs *) repairs;
-    struct table closest; /* the entry for each comparison */
+    struct corpus_entry *with_lengths; /* the latest whose own analysis showed any, or NULL */
+    struct table closest;              /* the entry for each comparison */
     size_t bytes;
 };
 
@@ -53,6 +56,8 @@ void corpus_set_repairs(struct corpus *corpus, struct corpus_entry *entry,
 /* Keeps it only for the hints that its analysis will give. */
 struct corpus_entry *corpus_add_aside(struct corpus *corpus, struct corpus_entry *entry);
 struct corpus_entry *corpus_choose(const struct corpus *corpus, struct rng *rng);
+/* The same among those in which an analysis showed lengths. There must be one. */
+struct corpus_entry *corpus_choose_with_lengths(const struct corpus *corpus, struct rng *rng);
 struct corpus_entry *corpus_any(const struct corpus *corpus, struct rng *rng);
 /* The most promising of those not analysed yet, or NULL. */
 struct corpus_entry *corpus_unanalysed(const struct corpus *corpus, struct rng *rng);

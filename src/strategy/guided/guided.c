@@ -139,6 +139,7 @@ static bool keep(void *shared, const struct new_input *input)
         entry.clues.place = 1 + find_difference(bytes, input->batch->parent);
     const struct progress_made *progress = input->progress;
     size_t edges = GREATER(input->block_count, progress->edges);
+    entry.is_step = input->is_step;
     entry.is_passing = input->batch && progress->closer.count && !edges && !progress->counts;
 
     HOLDING(&guided->lock);
@@ -159,9 +160,8 @@ static bool keep(void *shared, const struct new_input *input)
         corpus_set_repairs(corpus, &entry, &input->contents->repairs);
         entry.is_urgent = !input->batch && corpus->entries.count == 1;
     }
-    LIST_EACH (pair, input->operands)
-        *LIST_APPEND(&entry.operands) = *pair;
-    guided->queue.has_operands |= entry.operands.count > 0;
+    operands_copy(&entry.operands, input->operands);
+    guided->queue.has_operands |= operands_count(&entry.operands) > 0;
     struct corpus_entry *added = corpus_add(corpus, &entry, edges, guided->dry_runs);
     LIST_EACH (comparison, &progress->closer)
         corpus_claim(corpus, added, *comparison);
@@ -170,6 +170,19 @@ static bool keep(void *shared, const struct new_input *input)
         guided->last_find = clock_now();
     }
     return true;
+}
+
+static bool next_step(void *shared, size_t *passed, struct new_input *step)
+{
+    const struct corpus *corpus = &((struct guided *)shared)->queue.corpus;
+    while (*passed < corpus->entries.count) {
+        const struct corpus_entry *entry = corpus->entries.items[corpus->entries.count - ++*passed];
+        *step =
+            (struct new_input){entry->file.size ? entry->file : entry->bytes, .seed = entry->seed};
+        if (entry->is_step)
+            return true;
+    }
+    return false;
 }
 
 /* The analysed ratio, around which the ladder of flips is built. */
@@ -190,4 +203,5 @@ const struct strategy strategy_auto = {
     .make = make,
     .end = end,
     .keep = keep,
+    .next_step = next_step,
 };

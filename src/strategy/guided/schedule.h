@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 enum {
-    MOST_CHOICES = 16
+    MOST_CHOICES = 20
 };
 
 /* Ready when zeroed. */

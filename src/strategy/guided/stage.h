@@ -10,8 +10,9 @@ enum {
 enum stage {
     /* The kinds of edit come first, with their own numbers. */
     STAGE_COMPARISONS = EDIT_MIXED + 1,
-    STAGE_CUSTOM, /* a harness's own mutator */
-    STAGE_FLIPS,  /* the lowest rung; the others follow */
+    STAGE_LENGTHS, /* one edit of blocks, with the lengths around it mended */
+    STAGE_CUSTOM,  /* a harness's own mutator */
+    STAGE_FLIPS,   /* the lowest rung; the others follow */
     STAGES = STAGE_FLIPS + RUNGS
 };
 

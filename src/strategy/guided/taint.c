@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "format/repair.h"
-
 enum {
     /* Stretches are drawn with equal odds. Cutting them to this size gives long ones more turns,
      * yet not in proportion: a header byte matters more than a pixel. */
@@ -114,6 +112,7 @@ void taint_free(struct taint *taint)
         struct taint *earlier = taint->earlier;
         free(taint->used.items);
         free(taint->numbers.items);
+        free(taint->lengths.items);
         hints_free(&taint->hints);
         free(taint);
         taint = earlier;

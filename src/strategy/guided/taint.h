@@ -1,15 +1,17 @@
 /* What the analysis of one input means for mutating it. */
 #pragma once
 
+#include "format/repair.h"
 #include "model/dependence.h"
 #include "model/hints.h"
 #include "mutate/edit.h"
 
 struct taint {
     struct fields used, numbers;
-    struct hints hints;    /* shuffled, so that any first few are a fair sample */
-    uint64_t flips;        /* the analysed number */
-    struct taint *earlier; /* of the same input, which is freed with it */
+    struct repairs lengths; /* and offsets, among the numbers */
+    struct hints hints;     /* shuffled, so that any first few are a fair sample */
+    uint64_t flips;         /* the analysed number */
+    struct taint *earlier;  /* of the same input, which is freed with it */
 };
 
 /* Takes the hints over. */

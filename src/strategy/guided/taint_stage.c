@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "format/lengths.h"
 #include "format/unpack.h"
 #include "strategy/guided/checksums.h"
 
@@ -120,13 +121,15 @@ static void apply_result(struct guided *guided, struct subject *subject, struct 
                                      model_flips(bits, model_ratio(bits, result->mean_dependence)));
     if (subject->origins.size)
         taint_move(taint, (uint32_t *)subject->origins.data);
+    lengths_find(&taint->lengths, &subject->contents, &taint->numbers, &taint->hints);
     /* What a partial map leaves out may well be used. So may what only a codec has read. */
     if (result->analysis.extent != ANALYSIS_WHOLE || repairs_pack(&subject->contents.repairs))
         taint->used.count = 0;
     if (!guided_uses(guided, STAGE_COMPARISONS))
         taint->hints.list.count = 0;
-    log_decision("analysed an entry of %zu bytes, as that was due: %zu compared values to try.",
-                 entry->bytes.size, taint->hints.list.count);
+    log_decision("analysed an entry of %zu bytes, as that was due: %zu compared values to try, and "
+                 "%zu lengths.",
+                 entry->bytes.size, taint->hints.list.count, taint->lengths.count);
     HOLDING(&guided->lock);
     corpus_set_taint(&guided->queue.corpus, entry, taint);
 }
@@ -157,7 +160,7 @@ static bool analyse(struct guided *guided, struct corpus_entry *entry, bool in_b
     CLEANUP(measurement_free) struct measurement result = {0};
     if (!(is_new_seed ? analyses_of_seed(analyses, seed, &result, error)
                       : analyses_of_input(analyses, &input, in_bits && input.size < UNPACKED_LIMIT,
-                                          &result, error)))
+                                          !entry->is_aside, &result, error)))
         return false;
     apply_result(guided, &subject, &result);
     return true;
