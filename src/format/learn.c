@@ -8,14 +8,12 @@ enum {
     /* A length or a type beside the stretch can be in a sum's taint without being summed. */
     LOOSE_START = 8,
     TAR_FIELD = 8,
-    MOST_FIELDS = 32,
-    SURE_BITS = 32,
-    NEAR = 4 /* bytes between a one-byte sum and what it covers */
+    MOST_FIELDS = 32
 };
 
 struct guess {
     bool is_loose; /* about the field or the stretch */
-    bool is_credible;
+    unsigned least_bits;
 };
 
 struct fields_near {
@@ -71,30 +69,22 @@ static unsigned bits_in(struct number_field field)
     return field.size * digit_bits;
 }
 
-/* Whether a match of so few bits would be more than chance. */
-static bool is_believable(const struct repair *repair, unsigned bits, struct guess guess)
-{
-    uint32_t offset = repair->field.offset;
-    bool is_near = offset + NEAR >= repair->covered.start && offset < repair->covered.end + NEAR;
-    return guess.is_credible && !guess.is_loose && (bits > 8 || is_near) &&
-           bits >= checksum_least_bits(repair->method);
-}
-
 static enum lesson match(struct repair *repair, const struct check *check, struct buffer *file,
                          struct guess guess)
 {
     uint64_t mask = UINT64_MAX >> (64 - 8 * check->width);
+    unsigned least_bits = guess.is_loose ? SURE_BITS : guess.least_bits;
     bool has_passed = check->computed_value == check->stored_value;
     for (repair->method = 0; repair->method < CHECKSUMS; repair->method++) {
         unsigned bits = LESSER(checksum_bits(repair->method), bits_in(repair->field));
-        if (bits < SURE_BITS && !is_believable(repair, bits, guess))
+        if (bits < least_bits || bits < checksum_least_bits(repair->method))
             continue;
         uint64_t sum = repair_sum(repair, file);
         if (sum && number_is(file, repair->field, sum) && (bits >= SURE_BITS || has_passed))
             return LESSON_LEARNED;
         bits = LESSER(bits, 8U * check->width);
         if (sum && !guess.is_loose && !has_passed && (sum & mask) == check->computed_value &&
-            (bits >= SURE_BITS || (guess.is_credible && bits > 8)))
+            bits >= GREATER(least_bits, LIKELY_BITS))
             return LESSON_OVERDUE;
     }
     return LESSON_NONE;
@@ -119,7 +109,7 @@ static enum lesson match_blanks(struct repair *repair, const struct check *check
     return lesson;
 }
 
-static enum lesson identify(struct repair *repair, const struct check *check, bool is_credible,
+static enum lesson identify(struct repair *repair, const struct check *check, unsigned least_bits,
                             struct buffer *file)
 {
     struct fields_near fields = list_fields(check, file);
@@ -138,7 +128,7 @@ static enum lesson identify(struct repair *repair, const struct check *check, bo
                     ? LESSON_NONE
                     : match_blanks(
                           repair, check, file,
-                          (struct guess){skipped || i / range_count >= fields.exact, is_credible});
+                          (struct guess){skipped || i / range_count >= fields.exact, least_bits});
             if (lesson)
                 return lesson;
         }
@@ -205,7 +195,7 @@ static void guess_lengths(struct repairs *repairs, const struct repair *sum,
     }
 }
 
-enum lesson repairs_learn(struct repairs *repairs, const struct check *check, bool is_credible,
+enum lesson repairs_learn(struct repairs *repairs, const struct check *check, unsigned least_bits,
                           struct buffer *file, const uint32_t *origins)
 {
     for (uint32_t at = check->stored.first; at <= check->stored.last; at++)
@@ -213,7 +203,7 @@ enum lesson repairs_learn(struct repairs *repairs, const struct check *check, bo
             return LESSON_KNOWN;
     struct repair sum;
     enum lesson lesson =
-        repairs->count < MOST_REPAIRS ? identify(&sum, check, is_credible, file) : LESSON_KNOWN;
+        repairs->count < MOST_REPAIRS ? identify(&sum, check, least_bits, file) : LESSON_KNOWN;
     if (lesson < LESSON_LEARNED)
         return lesson;
     size_t before = repairs->count;

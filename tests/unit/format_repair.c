@@ -230,7 +230,7 @@ static void a_tar_headers_sum_is_learned_from_its_check(void **state)
     packer_make(&packer, &contents, &file);
     struct check check = {{148, 154}, {0, 511}, {156, 511}, sum, sum, .width = 4};
     assert_int_equal(
-        repairs_learn(&contents.repairs, &check, true, &file, (uint32_t *)origins.data),
+        repairs_learn(&contents.repairs, &check, LIKELY_BITS, &file, (uint32_t *)origins.data),
         LESSON_LEARNED);
     contents.bytes.data[3] += 5;
     packer_make(&packer, &contents, &file);
@@ -238,7 +238,7 @@ static void a_tar_headers_sum_is_learned_from_its_check(void **state)
 }
 
 /* One of twenty sums often has the low byte of any value. */
-static void a_short_match_at_a_comparison_that_differs_is_no_checksum(void **state)
+static void one_byte_that_matches_by_chance_is_no_checksum(void **state)
 {
     (void)state;
     struct rng rng = rng_stream(11, 0);
@@ -251,9 +251,9 @@ static void a_short_match_at_a_comparison_that_differs_is_no_checksum(void **sta
         packer_make(&packer, &contents, &file);
         uint64_t stored = file.data[63], computed = (stored + round % 2) % 256;
         struct check check = {{63, 63}, {0, 62}, {0, 62}, stored, computed, .width = 1};
-        assert_int_equal(
-            repairs_learn(&contents.repairs, &check, round % 2, &file, (uint32_t *)origins.data),
-            LESSON_NONE);
+        assert_int_equal(repairs_learn(&contents.repairs, &check, round % 2 ? 8 : LIKELY_BITS,
+                                       &file, (uint32_t *)origins.data),
+                         LESSON_NONE);
     }
 }
 
@@ -266,7 +266,7 @@ int main(void)
         cmocka_unit_test(any_edits_of_any_mutant_can_be_packed),
         cmocka_unit_test(text_before_padding_is_no_stream),
         cmocka_unit_test(a_stream_past_the_limit_is_left_closed),
-        cmocka_unit_test(a_short_match_at_a_comparison_that_differs_is_no_checksum),
+        cmocka_unit_test(one_byte_that_matches_by_chance_is_no_checksum),
         cmocka_unit_test(a_tar_headers_sum_is_learned_from_its_check),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -28,11 +28,13 @@ static bool looks_like_sum(const struct check *check)
 }
 
 enum lesson checksums_learn(struct repairs *repairs, const struct hints *hints, struct buffer *file,
-                            const uint32_t *origins, struct counters *counters)
+                            const uint32_t *origins, bool is_seed, struct counters *counters)
 {
     AUTO_TABLE places = {0};
     enum lesson greatest = LESSON_NONE;
     uint64_t tried = 0, known;
+    /* Among thousands of mutants, one byte is sure to match by chance. */
+    unsigned least_bits = is_seed ? 8 : LIKELY_BITS;
     for (size_t i = 0; i + 1 < hints->checks.count; i++)
         if (hints->checks.items[i].stored_value != hints->checks.items[i].computed_value)
             table_put(&places, place_of(&hints->checks.items[i]), IS_LENIENT);
@@ -40,8 +42,8 @@ enum lesson checksums_learn(struct repairs *repairs, const struct hints *hints, 
         known = table_get(&places, place_of(check), &known) ? known : 0;
         if (known & IS_EXPLAINED ||
             ((uint8_t)known < TRIES_PER_PLACE && tried < MOST_BYTES_TRIED)) {
-            enum lesson lesson =
-                repairs_learn(repairs, check, !(known & IS_LENIENT), file, origins);
+            enum lesson lesson = repairs_learn(
+                repairs, check, known & IS_LENIENT ? SURE_BITS : least_bits, file, origins);
             greatest = GREATER(greatest, lesson);
             known = lesson ? known | IS_EXPLAINED : known + ((uint8_t)known < TRIES_PER_PLACE);
             tried += lesson ? 0 : check->all.last - check->all.first;

@@ -83,6 +83,17 @@ static void subject_free(struct subject *subject)
     buffer_free(&subject->origins);
 }
 
+static bool are_equal(const struct buffer *a, const struct buffer *b)
+{
+    return a->size == b->size && !memcmp(a->data, b->data, a->size);
+}
+
+static bool is_seed(const struct guided *guided, const struct corpus_entry *entry)
+{
+    return are_equal(entry->file.size ? &entry->file : &entry->bytes,
+                     &guided->setup.seeds->items[entry->seed].bytes);
+}
+
 static void learn_repairs(struct guided *guided, struct subject *subject, const struct hints *hints)
 {
     struct repairs *repairs = &subject->contents.repairs;
@@ -93,6 +104,7 @@ static void learn_repairs(struct guided *guided, struct subject *subject, const 
     unpack(&unpacked, subject->contents.bytes.data, subject->contents.bytes.size, false);
     enum lesson lesson =
         checksums_learn(repairs, hints, &subject->file, (uint32_t *)subject->origins.data,
+                        is_seed(guided, subject->entry),
                         repairs_pack(&unpacked.repairs) ? NULL : guided->setup.counters);
     if (lesson < LESSON_LEARNED)
         return;
@@ -154,9 +166,8 @@ static bool analyse(struct guided *guided, struct corpus_entry *entry, bool in_b
     make_subject(guided, &subject);
     struct input input = {subject.file.data, subject.file.size,
                           .extension = seed->record.extension};
-    bool is_new_seed = input.size == seed->bytes.size &&
-                       !memcmp(input.data, seed->bytes.data, input.size) &&
-                       !analyses_have_tried(analyses, seed);
+    bool is_new_seed =
+        are_equal(&subject.file, &seed->bytes) && !analyses_have_tried(analyses, seed);
     CLEANUP(measurement_free) struct measurement result = {0};
     if (!(is_new_seed ? analyses_of_seed(analyses, seed, &result, error)
                       : analyses_of_input(analyses, &input, in_bits && input.size < UNPACKED_LIMIT,
