@@ -182,7 +182,7 @@ static bool run_batch(struct loop *loop, struct error *error)
     loop->pace = result.seconds - checked < BATCH_TIME ? LESSER(loop->pace * 2, BATCH_INPUTS)
                                                        : GREATER(loop->pace / 2, 1);
     counting_learn(&fuzzer->counting, batch->is_counted, result.seconds - checked,
-                   result.new_inputs || result.new_bugs);
+                   result.new_inputs, result.new_bugs);
     timeouts_adapt(&fuzzer->timeouts, result.seconds);
     crashes_settle(crashes);
     return ran;

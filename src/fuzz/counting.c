@@ -8,12 +8,15 @@
 #include "base/log.h"
 #include "counters/records.h"
 
-/* Counted runs get as much time as plain ones when new blocks or bugs come this many seconds apart,
+/* Counted runs get as much time as plain ones when new blocks come this many seconds apart,
  * and at most this many times as much. Behind a check that only they skip, they get more. */
 #define EVEN_GAP 0.5
 #define MOST_STANDING 2.0
 #define SKIPPING_STANDING 6.0
 #define GAP_MEMORY 8
+/* While bugs keep turning up, speed pays more. This many in about this long halve that time. */
+#define HALVING_BUGS 4.0
+#define BUG_MEMORY 20.0
 /* The probes make a run this much slower, at worst. */
 #define COUNTED_SLOWNESS 2.0
 /* The copy is given up if it ends otherwise than the program on this many entries, and on most. */
@@ -38,16 +41,19 @@ bool counting_is_due(const struct counting *counting)
     return counting_is_on(counting) && counting->agreed && counting->credit > 0;
 }
 
-void counting_learn(struct counting *counting, bool was_counted, double seconds, bool has_found)
+void counting_learn(struct counting *counting, bool was_counted, double seconds, bool has_found,
+                    uint64_t bugs)
 {
     double now = clock_now(), since = counting->last_find > 0 ? now - counting->last_find : 0;
     if (has_found || counting->last_find == 0) {
         counting->gap += (since - counting->gap) / GAP_MEMORY;
         counting->last_find = now;
     }
+    counting->recent_bugs = counting->recent_bugs * exp(-seconds / BUG_MEMORY) + (double)bugs;
     double standing = counting_skips_checks(counting)
                           ? SKIPPING_STANDING
-                          : fmin(fmax(counting->gap, since) / EVEN_GAP, MOST_STANDING);
+                          : fmin(fmax(counting->gap, since) / EVEN_GAP, MOST_STANDING) /
+                                (1 + counting->recent_bugs / HALVING_BUGS);
     counting->credit = fmin(counting->credit + (was_counted ? -1 : standing) * seconds, 1);
 }
 

@@ -12,7 +12,8 @@ struct counting {
     const struct runner *plain;
     const atomic_bool *stop;
     struct target *target;
-    double last_find, gap; /* between inputs that hit new blocks or bugs, lately */
+    double last_find, gap; /* between inputs that hit new blocks, lately */
+    double recent_bugs;    /* they fade */
     double credit;         /* seconds */
     uint64_t agreed, differed;
     struct packer packer;
@@ -21,7 +22,8 @@ struct counting {
 bool counting_is_on(const struct counting *counting);
 /* Whether the next batch of mutants is to be counted. They get more as breakpoints dry up. */
 bool counting_is_due(const struct counting *counting);
-void counting_learn(struct counting *counting, bool was_counted, double seconds, bool has_found);
+void counting_learn(struct counting *counting, bool was_counted, double seconds, bool has_found,
+                    uint64_t bugs);
 
 /* As target_run_batch. `seconds` is the limit that plain runs would get. */
 size_t counting_run(struct counting *counting, const struct input *inputs, size_t count,

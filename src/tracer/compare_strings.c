@@ -29,21 +29,23 @@ static const struct function {
 struct string {
     Addr address;
     size_t size;
-    bool ends; /* a NUL follows, within the limit */
+    bool ends;     /* a NUL follows, within the limit */
+    bool is_whole; /* no more of it is compared */
 };
 
 static struct string measure(Addr address, size_t limit, bool is_text)
 {
     struct string string = {.address = address};
-    for (; string.size < LESSER(limit, TRACE_LONGEST_STRING); string.size++) {
+    for (; string.size < limit; string.size++) {
         Addr at = address + string.size;
         if ((!string.size || at % VKI_PAGE_SIZE == 0) &&
             !VG_(am_is_valid_for_client)(at, 1, VKI_PROT_READ))
             break;
         string.ends = is_text && !*(const char *)at;
-        if (string.ends)
+        if (string.ends || string.size == TRACE_LONGEST_STRING)
             break;
     }
+    string.is_whole = string.ends || string.size == limit;
     return string;
 }
 
@@ -77,7 +79,8 @@ static void report_side(struct string own, struct string other, Addr site)
     uint8_t count = 0;
     while (count < own.size && lineage_at(own.address + count) == first + count)
         count++;
-    if (count == own.size && count == other.size && count > 1 && lineage_at(other.address))
+    if (own.is_whole && count == own.size && count == other.size && count > 1 &&
+        lineage_at(other.address))
         report_check(offset, own, other, site);
     struct trace_strings strings = {
         .first = offset,
