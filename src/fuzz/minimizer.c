@@ -12,6 +12,7 @@
 #define MINIMIZE_TIME 10.0
 /* The shares of time beyond which each chore waits. */
 #define LEAD_SHARE 0.35
+#define STUBBORN_SHARE 0.1
 #define FIRST_TURN_SHARE 0.08
 #define POLISH_SHARE 0.05
 #define MEMCHECK_SHARE 0.03
@@ -202,7 +203,7 @@ static bool work_on_inputs(struct minimizer *minimizer, struct turn_at *turn, en
     turn->end = start + fmin(seconds, most);
     log_decision("minimizing %s for up to %.2f s, as %s.", entry->finding.identity.id,
                  turn->end - start,
-                 chore == CHORE_LEAD ? "it leads a defect" : "its last turn was the shortest");
+                 waiting->record->is_lead ? "it leads a defect" : "its last turn was the shortest");
     bool was_minimized = entry->minimized;
     bool done = (was_minimized || minimize(turn, error)) &&
                 (!entry->minimized || !waiting->record->is_lead ||
@@ -244,16 +245,17 @@ static bool take_turn(struct minimizer *minimizer, unsigned allowed, bool *taken
     CLEANUP(turn_free) struct turn_at turn = {.fuzzer = minimizer->fuzzer};
     double start = clock_now(), left = setup->budget->hard_end - start;
     double soft_left = setup->budget->soft_end - start;
-    allowed &= left < CLOSING_TIME / 2 ? 0 : soft_left < CLOSING_TIME / 2 ? CHORE_LEAD : CHORE_ANY;
+    const unsigned for_leads = CHORE_LEAD | CHORE_STUBBORN;
+    allowed &= left < CLOSING_TIME / 2 ? 0 : soft_left < CLOSING_TIME / 2 ? for_leads : CHORE_ANY;
     enum chore chore = minimize_queue_take(queue, allowed, &turn.waiting);
     *taken = chore;
     if (!chore || !prepare(&turn))
         return true;
-    bool done = chore == CHORE_REVIEW ? review(&turn, error)
-                : chore == CHORE_MEMCHECK
-                    ? confirm_with_memcheck(&turn, error)
-                    : work_on_inputs(minimizer, &turn, chore,
-                                     chore == CHORE_LEAD ? left : soft_left, error);
+    bool done =
+        chore == CHORE_REVIEW ? review(&turn, error)
+        : chore == CHORE_MEMCHECK
+            ? confirm_with_memcheck(&turn, error)
+            : work_on_inputs(minimizer, &turn, chore, chore & for_leads ? left : soft_left, error);
     minimizer->memcheck_time += chore == CHORE_MEMCHECK ? clock_now() - start : 0;
     if (done)
         minimize_queue_add(queue, &turn.waiting);
@@ -265,6 +267,7 @@ bool minimizer_step(struct minimizer *minimizer, struct error *error)
     double spent = minimizer->spent;
     unsigned allowed =
         (credit(minimizer, LEAD_SHARE, spent) >= 0 ? CHORE_LEAD : 0U) |
+        (credit(minimizer, STUBBORN_SHARE, spent) >= 0 ? CHORE_STUBBORN : 0U) |
         (credit(minimizer, FIRST_TURN_SHARE, spent) >= 0 ? CHORE_FIRST_TURN : 0U) |
         (credit(minimizer, POLISH_SHARE, spent) >= 0 ? CHORE_POLISH : 0U) |
         (credit(minimizer, MEMCHECK_SHARE, minimizer->memcheck_time) >= 0 ? CHORE_MEMCHECK : 0U);

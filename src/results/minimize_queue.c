@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+/* What outlasts this many seconds seldom ends soon, and could take a third of a short campaign. */
+#define LONG_TURN 4.0
+
 void minimize_queue_add(struct minimize_queue *queue, struct waiting_entry *waiting)
 {
     HOLDING(&queue->lock);
@@ -21,7 +24,7 @@ static enum chore chore_of(const struct waiting_entry *waiting)
     if (entry->checker == CHECKER_MEMCHECK)
         return entry->minimized ? 0 : CHORE_POLISH;
     if (is_lead && entry->shortening != SHORTEST_FINAL)
-        return CHORE_LEAD;
+        return waiting->turn < LONG_TURN ? CHORE_LEAD : CHORE_STUBBORN;
     if (is_lead && entry->checker == CHECKER_HEAP && entry->memcheck == MEMCHECK_UNTRIED)
         return CHORE_MEMCHECK;
     return entry->minimized                      ? 0

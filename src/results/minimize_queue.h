@@ -7,10 +7,11 @@
 enum chore {
     CHORE_POLISH = 1,     /* another turn at minimizing a finding that leads no defect */
     CHORE_FIRST_TURN = 2, /* its first, which shows whether it really needs its cause */
-    CHORE_MEMCHECK = 4,   /* for a lead that the heap checker found */
-    CHORE_LEAD = 8,       /* a turn at a lead's two inputs */
-    CHORE_REVIEW = 16,    /* there is a new build, or a new checker */
-    CHORE_ANY = 31
+    CHORE_STUBBORN = 4,   /* a turn at a lead that a long one did not finish */
+    CHORE_MEMCHECK = 8,   /* for a lead that the heap checker found */
+    CHORE_LEAD = 16,      /* a turn at a lead's two inputs */
+    CHORE_REVIEW = 32,    /* there is a new build, or a new checker */
+    CHORE_ANY = 63
 };
 
 struct waiting_entry {

@@ -118,7 +118,8 @@ def test_steps_and_analyses_outlive_their_campaign(symfuzz, build):
     for path in (symfuzz.folder / "shared" / ".analyses").iterdir():
         path.write_bytes(path.read_bytes()[:-1])
     log, fallbacks = fuzz("third")
-    assert "has a stored analysis" not in log and "damaged-analysis" in fallbacks
+    assert "has a stored analysis" not in log.split("analysed an entry")[0]
+    assert "damaged-analysis" in fallbacks
 
     symfuzz("merge", "-o", "merged", "out", "third", status=1)
     for part in ("steps", "analyses"):

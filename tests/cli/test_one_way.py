@@ -59,7 +59,7 @@ def test_if_every_seed_crashes_the_bugs_are_kept_and_shown(fuzz, symfuzz, routes
     assert outcome.bug["id"] in swept.stdout
 
 
-@pytest.mark.parametrize("folder", ["out/corpus", "shared"])
+@pytest.mark.parametrize("folder", ["out/corpus", "out/steps", "shared"])
 def test_a_resumed_or_synced_file_that_crashes_is_a_bug(fuzz, symfuzz, routes, folder):
     fuzz.seed.write_bytes(bytes(20000))
     options = dict(r=None, without=STAGES + ["analysis", "trimming"], sync="shared")

@@ -15,13 +15,14 @@ static void leads_go_first_and_then_the_shortest_turn(void **state)
         {{.size = 5, .minimized = true, .shortening = SHORTEST_FINAL, .checker = CHECKER_HEAP},
          &lead,
          .turn = 0},
+        {{.size = 6}, &lead, .turn = 4.5},
     };
     for (size_t i = 0; i < COUNT_OF(all); i++)
         minimize_queue_add(&queue, &all[i]);
 
     struct waiting_entry taken;
     assert_int_equal(minimize_queue_take(&queue, CHORE_REVIEW, &taken), 0);
-    const size_t order[] = {2, 5, 1, 3, 0};
+    const size_t order[] = {2, 5, 6, 1, 3, 0};
     for (size_t i = 0; i < COUNT_OF(order); i++) {
         assert_true(minimize_queue_take(&queue, CHORE_ANY, &taken));
         assert_int_equal(taken.entry.size, order[i]);
