@@ -110,7 +110,7 @@ def test_numbers_in_text_get_boundary_values(explore, fuzz):
 
 
 def test_dictionary_supplies_a_keyword(explore, fuzz, symfuzz):
-    options = dict(without="analysis")
+    options = dict(without=["analysis", "counters"])
     explore("keyword", **options, o="bare", status=0)
     symfuzz.write("words.dict", b'\xef\xbb\xbf# words\r\n\r\nname@1 = "Xylo\\x70hone#7"  \r\n')
     bug = explore("keyword", **options, x="words.dict").bug

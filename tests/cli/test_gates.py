@@ -12,6 +12,7 @@ import pytest
 from support import ROOT
 
 DATA = b"v1: some words that are words, and more words that are words"
+ROUNDS = bytes((37 * at + 11) % 256 for at in range(200))
 
 
 def with_own_sum(data):
@@ -89,6 +90,12 @@ def test_the_counted_copy_solves_comparisons_with_no_analysis(symfuzz, build, ga
                              build("gates", "-O1", *flags, "-lz"), gate, "@@", file="original*")
 
 
+def test_an_input_that_needs_all_its_bytes_grows(symfuzz, build):
+    symfuzz.write("seed", ROUNDS[:198])
+    symfuzz.fuzz_until_found("-i", "seed", "--without", "analysis", "--",
+                             build("gates", "-O1", "-lz"), "loop", "@@", file="original*")
+
+
 def test_lengths_and_offsets_follow_an_edit(symfuzz, build):
     symfuzz.write("seed", struct.pack("<IIHH", 76, 72, 62, 60) + DATA + b"END!")
     report = symfuzz.fuzz_until_found("-i", "seed", "--without", "counters", "--",
@@ -98,13 +105,12 @@ def test_lengths_and_offsets_follow_an_edit(symfuzz, build):
 
 
 def test_steps_and_analyses_outlive_their_campaign(symfuzz, build):
-    rounds = bytes((37 * at + 11) % 256 for at in range(199))
     symfuzz.write("seed", b"abcd")
     command = ("-i", "seed", "--sync", "shared", "--analysis-time", 5, "--without", "heap-check",
                "--", build("gates", "-O1", "-lz"), "loop", "@@")
     symfuzz.fuzz_until_found(*command, file="original*")
     out = symfuzz.folder / "out"
-    assert any(path.read_bytes().startswith(rounds[:190]) for path in (out / "steps").iterdir())
+    assert any(path.read_bytes().startswith(ROUNDS[:190]) for path in (out / "steps").iterdir())
 
     def fuzz(folder):
         log = symfuzz("fuzz", "-o", folder, "-j1", "--verbose", "--runs", 2500, *command,

@@ -22,6 +22,8 @@
 #define LADDER_TOP 16
 /* Counts reward length, so there a mutant may grow only by half, or by this much. */
 #define COUNTED_GROWTH ((size_t)256)
+/* One mutant in so many of a step closer is that step, with bytes added at its end. */
+#define ONLY_GROWING_ODDS 32
 /* While both find equally much, repaired mutants get this many times the time of the others. */
 #define REPAIR_STANDING 4
 /* A harness has its own mutator because others seldom get far. */
@@ -197,9 +199,14 @@ static void keep_length(const struct guided_batch *batch, struct buffer *bytes, 
     const struct buffer *parent = batch->parent;
     if (bytes->size < parent->size)
         buffer_append(bytes, parent->data + bytes->size, parent->size - bytes->size);
-    uint64_t more = rng_below(rng, UINT64_MAX);
-    if (batch->stage < STAGE_FLIPS && batch->entry->clues.place + sizeof more > bytes->size &&
-        bytes->size + sizeof more <= batch->materials.largest && more & 1)
+    uint64_t more = rng_next(rng);
+    if (batch->stage >= STAGE_COMPARISONS || bytes->size + sizeof more > batch->materials.largest)
+        return;
+    /* If it needs all the bytes that it has, any edit of those is a step back. */
+    bool only_grows = !rng_below(rng, ONLY_GROWING_ODDS);
+    if (only_grows)
+        buffer_assign(bytes, parent->data, parent->size);
+    if (only_grows || (batch->entry->clues.place + sizeof more > bytes->size && rng_below(rng, 2)))
         buffer_append(bytes, &more, sizeof more);
 }
 
