@@ -10,7 +10,7 @@ import re
 import shlex
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -94,12 +94,17 @@ def count_edges(trial: Trial, row: Row, corpus: str) -> int:
     return len((trial.folder / "edges").read_text().split())
 
 
-def list_bugs(trial: Trial, row: Row, crashes: str) -> list[str]:
+def printed_bugs(trial: Trial, row: Row, inputs: Iterable[Path]) -> set[str]:
     (trial.folder / "script").write_text("".join(
-        f"timeout {JUDGE_TIME} {shlex.join([row['plain'], str(path)])}\n"
-        for path in trial.folder.glob(crashes)))
+        f"timeout {JUDGE_TIME} {shlex.join([row['plain'], str(path)])}\n" for path in inputs))
     trial.execute(confined(trial.folder, ["sh", "script"]))
-    return sorted(set(re.findall(row["bug"], trial.log())))
+    return set(re.findall(row["bug"], trial.log()))
+
+
+def list_bugs(trial: Trial, row: Row, crashes: str) -> list[str]:
+    """Fuzzers differ in whether they report a seed that crashes, so its bug counts for none."""
+    return sorted(printed_bugs(trial, row, trial.folder.glob(crashes))
+                  - printed_bugs(trial, row, Path(row["seeds"]).rglob("*")))
 
 
 def run_trial(row: Row, key: Key, folder: Path, core: int, seconds: int) -> Score:

@@ -20,6 +20,7 @@ import defects  # noqa: E402
 import evaluate  # noqa: E402
 import judge  # noqa: E402
 import plot  # noqa: E402
+import prebuilt  # noqa: E402
 import programs  # noqa: E402
 import results  # noqa: E402
 import sources  # noqa: E402
@@ -232,3 +233,13 @@ def test_stored_defects_give_medians_and_ratios_to_the_better_afl(tmp_path, caps
     assert "| sum of medians | 4.00 | 0.80 |" in printed
     with pytest.raises(SystemExit, match="8 trials are still to be run"):
         defects.main([*command, "--trials", "4"])
+
+
+def test_a_bug_that_a_seed_triggers_counts_for_no_fuzzer(symfuzz):
+    seeds = symfuzz.write("seeds/one", b"BUG old\n").parent
+    symfuzz.write("crashes/one", b"BUG old\n")
+    symfuzz.write("crashes/two", b"BUG new\n")
+    trial = Trial(programs.Program("cat", "", seeds, ("cat", "@@"), {}), symfuzz.folder, 0,
+                  tuple(usable_cores()))
+    row = {"plain": "cat", "seeds": str(seeds), "bug": r"BUG (\w+)"}
+    assert prebuilt.list_bugs(trial, row, "crashes/*") == ["new"]
