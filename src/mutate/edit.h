@@ -41,6 +41,10 @@ struct spelling {
 };
 
 struct spelling spelling_in_binary(uint64_t value, size_t size, bool big_endian);
+/* The reverse, for up to 8 bytes. */
+uint64_t spelling_read(const uint8_t *bytes, size_t size, bool big_endian);
+/* As memmem. */
+const uint8_t *spelling_find(const struct spelling *spelling, const uint8_t *bytes, size_t size);
 
 /* The same for a comparison of strings or blocks. */
 struct spelling_pair {

@@ -26,14 +26,6 @@ void operands_free(struct operands *operands)
     free(operands->strings.items);
 }
 
-struct spelling spelling_in_binary(uint64_t value, size_t size, bool big_endian)
-{
-    struct spelling spelling = {.size = (uint8_t)size};
-    for (size_t i = 0; i < size; i++)
-        spelling.bytes[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
-    return spelling;
-}
-
 static struct spelling in_decimal(uint64_t value)
 {
     struct spelling spelling;
@@ -51,9 +43,9 @@ static bool swap(struct editor *editor, struct spelling old, struct spelling new
                        ? clues->place
                        : editor_place(editor);
     const uint8_t *found =
-        memmem(input->data + start, LESSER(input->size - start, SEARCH_REACH), old.bytes, old.size);
+        spelling_find(&old, input->data + start, LESSER(input->size - start, SEARCH_REACH));
     if (!found)
-        found = memmem(input->data, LESSER(input->size, SEARCH_REACH), old.bytes, old.size);
+        found = spelling_find(&old, input->data, LESSER(input->size, SEARCH_REACH));
     if (found) {
         editor->last_place = (size_t)(found - input->data);
         editor_replace(editor, editor->last_place, old.size, new.bytes, new.size);
@@ -85,9 +77,7 @@ static void add_difference(struct editor *editor, uint64_t old, uint64_t new, si
     size_t place = editor_place(editor);
     bool big_endian = editor_one_in(editor, 2), xors = editor_one_in(editor, 2);
     size = editor_scale(editor, LESSER(size, editor->input->size - place));
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value = value << 8 | editor->input->data[place + (big_endian ? i : size - 1 - i)];
+    uint64_t value = spelling_read(editor->input->data + place, size, big_endian);
     value = xors ? value ^ old ^ new : value + new - old;
     editor_replace(editor, place, size, spelling_in_binary(value, size, big_endian).bytes, size);
 }

@@ -42,14 +42,6 @@ static uint64_t low_bytes(uint64_t value, size_t size)
     return size < sizeof value ? value & ((UINT64_C(1) << 8 * size) - 1) : value;
 }
 
-static uint64_t read_binary(const uint8_t *bytes, size_t size, bool big_endian)
-{
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value = value << 8 | bytes[big_endian ? i : size - 1 - i];
-    return value;
-}
-
 /* Whether the number is what `size` bytes would give, with their sign or without. */
 static bool fits(uint64_t value, size_t size, size_t width)
 {
@@ -112,8 +104,8 @@ static struct holder binary_at(const struct matcher *matcher, size_t offset, siz
                            (uint32_t)size,
                            big_endian,
                            0,
-                           read_binary(matcher->input->data + offset, size, big_endian),
-                           read_binary(matcher->coloured->data + offset, size, big_endian)};
+                           spelling_read(matcher->input->data + offset, size, big_endian),
+                           spelling_read(matcher->coloured->data + offset, size, big_endian)};
 }
 
 /* Returns how many places hold the value, in both inputs. */
@@ -123,8 +115,7 @@ static size_t match_binary(struct matcher *matcher, uint64_t value, uint64_t col
     struct spelling sought = spelling_in_binary(coloured, size, big_endian);
     const uint8_t *start = matcher->coloured->data, *end = start + matcher->size, *at = start;
     size_t places = 0;
-    for (; places < MOST_PLACES && (at = memmem(at, (size_t)(end - at), sought.bytes, size));
-         at++) {
+    for (; places < MOST_PLACES && (at = spelling_find(&sought, at, (size_t)(end - at))); at++) {
         struct holder holder = binary_at(matcher, (size_t)(at - start), size, big_endian);
         if (holder.value == low_bytes(value, size)) {
             add_hints(matcher, &holder);

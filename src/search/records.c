@@ -119,8 +119,8 @@ static void read_sides(const struct compared_strings *record, struct spelling si
 
 static bool holds(const struct buffer *bytes, const struct spelling *spelling)
 {
-    return spelling->size && memmem(bytes->data, LESSER(bytes->size, SEARCHED_BYTES),
-                                    spelling->bytes, spelling->size);
+    return spelling->size &&
+           spelling_find(spelling, bytes->data, LESSER(bytes->size, SEARCHED_BYTES));
 }
 
 static size_t count_strings(const struct counter_area *area)

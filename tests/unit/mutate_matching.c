@@ -128,9 +128,28 @@ static void edits_by_token_mostly_keep_brackets_and_whole_words(void **state)
     assert_in_range(with_phrase, 100, 5000);
 }
 
+static void a_spelling_is_found_where_memmem_finds_it(void **state)
+{
+    (void)state;
+    static const uint8_t alphabet[] = {0, 1, 'a', 255};
+    struct rng rng = rng_stream(7, 0);
+    for (int round = 0; round < 20000; round++) {
+        size_t size = rng_below(&rng, 40);
+        AUTO_FREE uint8_t *bytes = memory_zeroed(size + !size, 1);
+        struct spelling sought = {.size = (uint8_t)rng_below(&rng, 5)};
+        for (size_t i = 0; i < size; i++)
+            bytes[i] = alphabet[rng_below(&rng, sizeof alphabet)];
+        for (size_t i = 0; i < sought.size; i++)
+            sought.bytes[i] = alphabet[rng_below(&rng, sizeof alphabet)];
+        assert_ptr_equal(spelling_find(&sought, bytes, size),
+                         memmem(bytes, size, sought.bytes, sought.size));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_spelling_is_found_where_memmem_finds_it),
         cmocka_unit_test(a_comparison_is_turned_whatever_the_encoding),
         cmocka_unit_test(each_case_of_a_switch_and_each_mask_is_tried),
         cmocka_unit_test(edits_by_token_mostly_keep_brackets_and_whole_words),
