@@ -17,6 +17,14 @@ struct corpus_entry *corpus_any(const struct corpus *corpus, struct rng *rng)
     return corpus->entries.items[rng_below(rng, corpus->entries.count)];
 }
 
+struct corpus_entry *corpus_any_at_hand(const struct corpus *corpus, struct rng *rng)
+{
+    struct corpus_entry *entry = corpus_any(corpus, rng);
+    return entry->body || corpus->cached.count < CONTESTANTS
+               ? entry
+               : corpus->cached.items[rng_below(rng, corpus->cached.count)];
+}
+
 /* Code that n entries reach is worth 1 / n squared to each, so that only the rarest counts. */
 void entry_measure_rarity(const struct corpus *corpus, struct corpus_entry *entry)
 {

@@ -122,6 +122,8 @@ void corpus_free(struct corpus *corpus);
 
 /* In choice.c. There must be an entry. */
 struct corpus_entry *corpus_any(const struct corpus *corpus, struct rng *rng);
+/* One that is in memory, unless few are. */
+struct corpus_entry *corpus_any_at_hand(const struct corpus *corpus, struct rng *rng);
 /* Entries get time in proportion to their energy. `best`, which may be NULL, competes with those
  * that pass the test, which may be NULL too. */
 struct corpus_entry *corpus_choose(const struct corpus *corpus, struct corpus_entry *best,

@@ -97,6 +97,11 @@ void corpus_load(struct corpus *corpus, struct corpus_files *files, const char *
         table_put(&loaded, table_key(name), 0);
     }
     free(features.items);
+    size_t gone = 0;
+    LIST_EACH (key, &corpus->unsaved)
+        if (!corpus_find(corpus, *key))
+            corpus->unsaved.items[gone++] = *key;
+    corpus->unsaved.count = gone;
     corpus_files_skip(files, &loaded);
 }
 

@@ -29,6 +29,8 @@
 #define REPAIR_WEIGHT 4
 /* A harness has its own mutator because others seldom get far. */
 #define CUSTOM_WEIGHT 8
+/* Reading an entry from the disk, and its first run, cost about as much as a chunk. */
+#define CHUNKS_PER_READING 16
 /* An entry's row is written again once its time has doubled, and grown by this much. */
 #define UNSAVED_TIME 0.02
 
@@ -91,6 +93,19 @@ static bool has_own_depths(enum stage stage)
     return stage == (enum stage)EDIT_OPERANDS || stage == (enum stage)EDIT_TOKENS;
 }
 
+static struct corpus_entry *choose_by_energy(struct queue *queue, struct rng *rng)
+{
+    struct corpus_entry *entry = corpus_find(queue->corpus, queue->last_read);
+    if (entry && queue->chunks_owed) {
+        queue->chunks_owed--;
+        return entry;
+    }
+    entry = corpus_choose(queue->corpus, NULL, NULL, rng);
+    queue->last_read = entry->key;
+    queue->chunks_owed = entry->body ? 0 : CHUNKS_PER_READING - 1;
+    return entry;
+}
+
 /* What has just come a step further may well take the next step in the same way. So new entries
  * have first call on half of the chunks. */
 static struct guided_chunk choose_entry(struct queue *queue, bool is_counted, struct rng *rng)
@@ -112,7 +127,7 @@ static struct guided_chunk choose_entry(struct queue *queue, bool is_counted, st
                       ? corpus->hinted.items[corpus->hinted.count - 1].entry
                   : chunk.stage == STAGE_LENGTHS
                       ? corpus_choose(corpus, corpus->with_lengths, has_lengths, rng)
-                      : corpus_choose(corpus, NULL, NULL, rng);
+                      : choose_by_energy(queue, rng);
     if (has_own_depths(chunk.stage))
         chunk.depth = (unsigned)rng_below(rng, FEW_DEPTHS);
     else if (chunk.stage < STAGE_COMPARISONS)
@@ -145,7 +160,7 @@ struct guided_chunk chunk_choose(struct queue *queue, size_t most, bool is_count
     while (!corpus_pin(corpus, chunk.entry));
     bool splices = chunk.stage >= (enum stage)EDIT_SPLICE && chunk.stage <= STAGE_CUSTOM;
     do
-        chunk.other = splices ? corpus_any(corpus, rng) : chunk.entry;
+        chunk.other = splices ? corpus_any_at_hand(corpus, rng) : chunk.entry;
     while (!corpus_pin(corpus, chunk.other));
     const struct corpus_entry *entry = chunk.entry;
     const struct entry_body *body = entry->body, *other = chunk.other->body;

@@ -15,7 +15,9 @@ struct queue {
     struct phrases phrases;
     size_t max_length;
     struct dictionary given, learned;
-    unsigned without; /* the parts switched off, as a set of bits */
+    unsigned without;     /* the parts switched off, as a set of bits */
+    uint64_t last_read;   /* the key of an entry that had to be read from the disk */
+    unsigned chunks_owed; /* to it */
 };
 
 /* Some mutants of one entry. Once chosen, it needs no lock. */
