@@ -165,9 +165,11 @@ void fault_trace_free(struct fault_trace *trace)
     *trace = (struct fault_trace){0};
 }
 
-const struct choice *fault_trace_last_test(const struct fault_trace *trace, struct byte_range bytes)
+const struct choice *fault_trace_last_test(const struct fault_trace *trace, struct byte_range bytes,
+                                           size_t skipped)
 {
-    for (size_t at = trace->last ? trace->last->path.count : 0; at--;) {
+    size_t length = trace->last ? trace->last->path.count : 0;
+    for (size_t at = length - LESSER(skipped, length); at--;) {
         const struct choice *choice = &trace->last->path.items[at];
         struct byte_range spare;
         size_t count = 0;
@@ -178,6 +180,26 @@ const struct choice *fault_trace_last_test(const struct fault_trace *trace, stru
                 return choice;
     }
     return NULL;
+}
+
+struct byte_range fault_trace_stretch(const struct fault_trace *trace, const struct choice *test)
+{
+    struct byte_range spare;
+    size_t count;
+    const struct byte_range *ranges = sets_ranges(&trace->sets, test->set, &spare, &count);
+    struct byte_range stretch = ranges[count - 1];
+    for (const struct choice *each = test; count == 1 && each-- > trace->last->path.items;) {
+        if (each->address != test->address)
+            continue;
+        if (!each->set)
+            break;
+        ranges = sets_ranges(&trace->sets, each->set, &spare, &count);
+        if (count > 1 || ranges->last + 1 < stretch.first || ranges->last > stretch.last ||
+            ranges->first > stretch.first)
+            break;
+        stretch.first = ranges->first;
+    }
+    return stretch;
 }
 
 const struct choice *fault_trace_parting(const struct fault_trace *trace,

@@ -44,9 +44,13 @@ bool fault_trace_run(struct fault_trace *result, const struct program *program,
 bool fault_trace_take(void *context, const struct event *events, size_t count);
 void fault_trace_free(struct fault_trace *trace);
 
-/* The last branch whose condition was made from any of those bytes, or NULL. */
-const struct choice *fault_trace_last_test(const struct fault_trace *trace,
-                                           struct byte_range bytes);
+/* The last branch whose condition was made from any of those bytes, or NULL. The last `skipped` of
+ * the path do not count. */
+const struct choice *fault_trace_last_test(const struct fault_trace *trace, struct byte_range bytes,
+                                           size_t skipped);
+/* The stretch of the input that this branch has gone through, in order and with no gap, up to and
+ * with what it looks at now. */
+struct byte_range fault_trace_stretch(const struct fault_trace *trace, const struct choice *test);
 /* The first branch that went another way than in the other run. NULL if there is none, or if the
  * runs cannot be compared. */
 const struct choice *fault_trace_parting(const struct fault_trace *trace,

@@ -76,7 +76,9 @@ def test_where_nothing_flows_it_gives_the_parting(symfuzz, build):
 @pytest.mark.parametrize("content, flags, phrases", [
     (sample(b"d", index=0), (), ["The divisor is 0. That depends on bytes 4-5"]),
     (sample(b"u"), (), ["offset 1 of a freed block of 24 bytes",
-                        f"freed in use_freed (reasons.c:{line('free')})"]),
+                        f"freed in use_freed (reasons.c:{line('free')})",
+                        "before the free looks at byte 0 "]),
+    (sample(b"l", text=b"x" * 60), (), ["30 (\"x\"), having gone through all of bytes 6-30"]),
     (sample(b"m", index=40), (), ["Argument 3 of memset is 40, and depends on bytes 4-5",
                                   "whose size depends on bytes 2-3"]),
     *[(sample(b"c", text=b"x" * 60), (flag,), [
@@ -85,7 +87,7 @@ def test_where_nothing_flows_it_gives_the_parting(symfuzz, build):
         "Argument 2 of strcpy is a string of 60 bytes, and depends on bytes 6-65"])
       for flag, victim in [("-fno-stack-protector", "A return address"),
                            ("-fstack-protector-all", "guards a return address,")]],
-], ids=["divisor", "freed", "length", "return", "canary"])
+], ids=["divisor", "freed", "loop", "length", "return", "canary"])
 def test_check_explains(symfuzz, build, content, flags, phrases):
     text = check(symfuzz, build("reasons", *flags), content, "--without", "heap-check") \
         if content[:1] == b"c" else check(symfuzz, build("reasons", *flags), content)

@@ -45,8 +45,11 @@ static void check_watch(const struct buffer *events)
     /* The opening's other events do not belong in such a trace. */
     fault_trace_take(&trace, all, 1);
     fault_trace_take(&trace, all + OPENING, events->size / sizeof *all - OPENING);
-    if (!trace.is_damaged)
-        fault_trace_last_test(&trace, (struct byte_range){0, sizeof traced});
+    struct byte_range all_bytes = {0, sizeof traced};
+    const struct choice *test =
+        trace.is_damaged ? NULL : fault_trace_last_test(&trace, all_bytes, trace.fault.since_free);
+    if (test)
+        fault_trace_stretch(&trace, test);
 }
 
 void parse_trace(const uint8_t *data, size_t size)

@@ -28,8 +28,9 @@ __attribute__((noinline)) static void write_row(unsigned size, unsigned index)
 __attribute__((noinline)) static void use_freed(unsigned size)
 {
     kept = malloc(size);
-    free(kept);    /* free */
-    kept[1] = 'x'; /* NOLINT: stale */
+    free(kept); /* free */
+    if (input[1] != '?')
+        kept[1] = 'x'; /* NOLINT: stale */
 }
 
 __attribute__((noinline)) static void copy_name(const char *text)
@@ -45,6 +46,13 @@ __attribute__((noinline)) static void follow_pointer(void)
     if (input[1] != '!') /* choose */
         kept = &letter;
     *kept = 1; /* NOLINT: follow */
+}
+
+__attribute__((noinline)) static void copy_word(void)
+{
+    kept = malloc(24);
+    for (size_t i = 0; input[6 + i]; i++)
+        kept[i] = 1;
 }
 
 __attribute__((noinline)) static void list_bytes(void)
@@ -99,6 +107,8 @@ int main(int count, char **words)
         copy_name((char *)input + 6); /* call */
     if (input[0] == 'n')
         follow_pointer();
+    if (input[0] == 'l')
+        copy_word();
     if (input[0] == 'm')
         memset(kept = malloc(size), 0, index); /* fill */
     if (input[0] == 'd')

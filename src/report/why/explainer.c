@@ -14,6 +14,8 @@
 /* Of one worker's time. Time is saved up before it is spent, so a short campaign spends nothing. */
 #define SHARE 0.04
 #define USUAL_SECONDS 1.0
+/* A look that finds nothing to do is followed by a pause of this many times its length. */
+#define IDLE_FACTOR 200
 
 enum {
     NAP_MICROSECONDS = 50000
@@ -113,13 +115,13 @@ json_t *explainer_demand(const struct report *report, const struct entry *entry,
 }
 
 /* Does one piece of work: the worst defect that lacks an explanation and whose input will not
- * change any more, or else the seed's branches. */
-static void explain_next(struct explainer *explainer)
+ * change any more, or else the seed's branches. Returns whether there was any. */
+static bool explain_next(struct explainer *explainer)
 {
     AUTO_REPORT report;
     struct error not_yet;
     if (!report_load(&report, explainer->options->folder, &(struct known){0}, &not_yet))
-        return;
+        return false;
     /* A command with credentials is only whole as it was given. */
     const struct settings *stored = &report.record.settings, none = {0};
     const struct settings *given = stored->has_mask ? &explainer->options->settings : &none;
@@ -131,18 +133,19 @@ static void explain_next(struct explainer *explainer)
             continue;
         explanation = make(&report, defect->lead, given, &explainer->stop);
         save(&report, defect->lead, explanation);
-        return;
+        return true;
     }
-    if (!explainer->has_branches && !stored->is_foreign) {
-        json_decref(trace_branches(&report, given, true, &explainer->stop));
-        explainer->has_branches = !explainer->stop;
-    }
+    if (explainer->has_branches || stored->is_foreign)
+        return false;
+    json_decref(trace_branches(&report, given, true, &explainer->stop));
+    explainer->has_branches = !explainer->stop;
+    return true;
 }
 
 static void *do_piece(void *argument)
 {
     struct explainer *explainer = argument;
-    explain_next(explainer);
+    explainer->was_idle = !explain_next(explainer);
     explainer->is_busy = false;
     return NULL;
 }
@@ -151,10 +154,10 @@ static void *do_piece(void *argument)
 static void *keep_time(void *argument)
 {
     struct explainer *explainer = argument;
-    double start = clock_now(), spent = 0, needed = USUAL_SECONDS;
+    double start = clock_now(), spent = 0, needed = USUAL_SECONDS, next_look = 0;
     for (; !explainer->quit; usleep(NAP_MICROSECONDS)) {
         double began = clock_now();
-        if (spent + needed > SHARE * (began - start))
+        if (began < next_look || spent + needed > SHARE * (began - start))
             continue;
         pthread_t piece;
         explainer->stop = false;
@@ -165,8 +168,10 @@ static void *keep_time(void *argument)
             if (explainer->quit || spent + clock_now() - began > SHARE * (clock_now() - start))
                 explainer->stop = true;
         pthread_join(piece, NULL);
-        needed = explainer->stop ? 2 * (clock_now() - began) : USUAL_SECONDS;
-        spent += clock_now() - began;
+        double took = clock_now() - began;
+        needed = explainer->stop ? 2 * took : USUAL_SECONDS;
+        spent += took;
+        next_look = explainer->was_idle ? clock_now() + took * IDLE_FACTOR : 0;
     }
     return NULL;
 }

@@ -21,7 +21,7 @@ json_t *explainer_branches(const struct report *report, const struct settings *g
 struct explainer {
     const struct campaign_options *options;
     pthread_t thread;
-    bool is_running, has_branches;
+    bool is_running, has_branches, was_idle;
     atomic_bool quit;
     atomic_bool stop, is_busy; /* of the present piece of work */
 };

@@ -15,6 +15,7 @@ enum {
     AROUND_OTHERS = 1,
     TOLD_CHANGES = 3,
     TOLD_CALLERS = 2,
+    LONG_STRETCH = 8,
     LARGEST_DECIMAL = 1 << 20, /* above this, a register's value is likely an address */
 };
 
@@ -88,14 +89,6 @@ static bool trace_fault(struct story *story, const struct program *program,
                        "at this place.");
 }
 
-static uint64_t read_number(const uint8_t *bytes, size_t size, bool is_big_endian)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | bytes[is_big_endian ? i : size - 1 - i];
-    return number;
-}
-
 /* Whether the fault met this number, perhaps with its sign extended, in something made of `set`. */
 static bool is_operand(const struct story *story, set_id set, uint64_t number, size_t size)
 {
@@ -116,9 +109,9 @@ static bool tell_changed_field(struct story *story, set_id flow, struct byte_ran
     if (size != 2 && size != 4 && size != 8)
         return false;
     for (int is_big = 0; is_big < 2; is_big++) {
-        uint64_t now = read_number(story->input->data + key.first, size, is_big);
-        uint64_t was = read_number(story->seed->data + key.first, size, is_big);
-        if (now == was || now == read_number(story->input->data + key.first, size, !is_big) ||
+        uint64_t now = spelling_read(story->input->data + key.first, size, is_big);
+        uint64_t was = spelling_read(story->seed->data + key.first, size, is_big);
+        if (now == was || now == spelling_read(story->input->data + key.first, size, !is_big) ||
             !is_operand(story, flow, now, size))
             continue;
         story_range(story, *told = key);
@@ -313,24 +306,38 @@ static void tell_callers(struct story *story, const struct finding *finding)
 
 static void tell_last_test(struct story *story, set_id flow)
 {
-    struct byte_range key =
-        flow ? story_key_range(story, flow) : (struct byte_range){0, UINT32_MAX};
-    const struct choice *test = fault_trace_last_test(&story->trace, key);
-    if (!flow && !test)
-        return;
-    if (flow) {
-        story_say(story, test ? "The last branch of the program's own that looks at "
-                              : "The trace shows no branch of the program's own that looks at ");
-        story_say(story, "%s", key.last > key.first ? "any of " : "");
-        story_range(story, key);
-    } else {
-        story_say(story, "The program's last branch on the input before that looks at ");
-        story_set(story, test->set);
-    }
+    struct byte_range key = story_key_range(story, flow);
+    const struct choice *test = fault_trace_last_test(&story->trace, key, 0);
+    story_say(story, test ? "The last branch of the program's own that looks at "
+                          : "The trace shows no branch of the program's own that looks at ");
+    story_say(story, "%s", key.last > key.first ? "any of " : "");
+    story_range(story, key);
     if (test) {
-        story_say(story, flow ? " is in " : ", in ");
+        story_say(story, " is in ");
         story_place(story, (struct trace_place){test->address, 0}, 0);
     }
+    story_end_step(story, "test");
+}
+
+/* For when no byte flows into the fault. A count that is too high often comes from a long run of
+ * bytes, and a stale pointer from whatever led to the free. */
+static void tell_last_branch(struct story *story, bool of_free)
+{
+    const struct fault_trace *trace = &story->trace;
+    const struct choice *test = fault_trace_last_test(trace, (struct byte_range){0, UINT32_MAX},
+                                                      of_free ? trace->fault.since_free : 0);
+    if (!test)
+        return;
+    story_say(story, "The program's last branch on the input before the %s looks at ",
+              of_free ? "free" : "fault");
+    story_set(story, test->set);
+    struct byte_range stretch = fault_trace_stretch(trace, test);
+    if (!of_free && stretch.first + LONG_STRETCH < story_key_range(story, test->set).first) {
+        story_say(story, ", having gone through all of ");
+        story_range(story, stretch);
+    }
+    story_say(story, ", in ");
+    story_place(story, (struct trace_place){test->address, 0}, 0);
     story_end_step(story, "test");
 }
 
@@ -419,7 +426,10 @@ json_t *explanation_make(const struct program *program, const struct entry *entr
     if (!flow && !fault->has_block && !fault->writer.pc)
         tell_callers(&story, finding);
     tell_block(&story, finding);
-    tell_last_test(&story, flow);
+    if (flow)
+        tell_last_test(&story, flow);
+    else
+        tell_last_branch(&story, fault->has_block && story.watch.block == BLOCK_FREED);
     if (!flow && is_near_seed)
         tell_parting(&story, program, stop);
     return stop && *stop ? NULL : json_pack("{sO sn}", "steps", story.steps, "failure");

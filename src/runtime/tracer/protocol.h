@@ -142,6 +142,7 @@ struct trace_register {
 struct trace_fault {
     uint64_t value; /* that the watched instruction failed on, made from the registers and `set` */
     uint32_t set, size_set, written_set;
+    uint32_t since_free; /* branches of the path that came after the block was freed */
     uint8_t role, count, has_block;
     uint8_t is_canary;  /* the writer hit the stack canary, before the return address */
     uint8_t is_certain; /* else the process merely ended while it was there */

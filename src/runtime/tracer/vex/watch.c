@@ -22,6 +22,7 @@ struct heap_block {
     struct heap_block *next;
     UWord watched_byte;
     bool is_freed;
+    uint32_t freed_at; /* the length of the path by then */
     set_id size_set;
     struct trace_place allocated;
 };
@@ -32,6 +33,7 @@ Addr watched_address;
 static struct trace_fault fault; /* as of the latest run of the watched instruction */
 static ThreadId inside;          /* the thread that has started it and not finished it, or 0 */
 static Addr call_sp;
+static uint32_t path_length;
 static Addr watched_byte; /* beside a variable, or 0 */
 static VgHashTable *heap_blocks;
 static struct heap_block *allocating;
@@ -165,6 +167,7 @@ void watch_call(void)
 static _Noreturn void report_block(const struct heap_block *block)
 {
     fault.has_block = true;
+    fault.since_free = path_length - block->freed_at;
     fault.size_set = block->size_set;
     fault.allocated = block->allocated;
     report();
@@ -176,8 +179,10 @@ static bool release(Addr address)
     struct heap_block *block = VG_(HT_lookup)(heap_blocks, address + watched.block_offset);
     if (block && block->is_freed && inside == VG_(get_running_tid)())
         report_block(block);
-    if (block && watched.block == BLOCK_FREED)
+    if (block && watched.block == BLOCK_FREED) {
+        block->freed_at = path_length;
         return block->is_freed = true;
+    }
     if (block) {
         VG_(HT_remove)(heap_blocks, block->watched_byte);
         memory_release(&block);
@@ -305,6 +310,7 @@ static void follow_path(const struct block *block, set_id condition)
     after_branch = block->is_own && block->branch;
     if (after_branch) {
         stream_send((struct event){EVENT_CHOICE, 0, stream_name_set(condition), block->branch});
+        path_length++;
         tool.work++;
         tool_check_budget();
     }
