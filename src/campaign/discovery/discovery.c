@@ -28,6 +28,8 @@ static const struct allowance {
 
 #define LIKELY_FILES 4
 
+static const struct input nothing = {(const uint8_t *)"", .extension = ""};
+
 struct discovery {
     struct campaign_options *options;
     struct seeds samples;
@@ -70,7 +72,6 @@ static void listen_to(struct discovery *discovery, struct trials *trials, size_t
     static const char *const words[] = {"-" SPY_BAIT, "--" SPY_BAIT, SPY_BAIT,
                                         "--help",     "-h",          NULL};
     const struct words *command = &discovery->options->settings.command;
-    struct input nothing = {(const uint8_t *)"", .extension = ""};
     AUTO_BUFFER text = {0};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         AUTO_WORDS asking = {0};
@@ -127,8 +128,7 @@ static bool blame_program(struct discovery *discovery, struct trials *trials, st
                  "%s read no file with any command that %s tried.\nIf it does read one, give the "
                  "whole command, with @@ for the file.",
                  command->items[0], trials_go_on(trials) ? "was" : "there was time for and was");
-    trials_listen(trials, command, false, &(struct input){(const uint8_t *)"", .extension = ""},
-                  &output);
+    trials_listen(trials, command, false, &nothing, &output);
     dry_run_add_output(error, output.data, output.size);
     return false;
 }
@@ -229,8 +229,7 @@ static bool find_samples_only(struct discovery *discovery, struct error *error)
     gather(discovery, &trials, &library);
     /* A survey gives the runs the files of the user's that they need. */
     AUTO_SURVEY survey;
-    trials_survey(&trials, &settings->command,
-                  &(struct input){(const uint8_t *)"", .extension = ""}, &survey);
+    trials_survey(&trials, &settings->command, &nothing, &survey);
     find_samples(discovery, &trials, &library, &settings->command, NULL);
     if (!discovery->samples.count)
         seeds_add_line(&discovery->samples, "");

@@ -83,9 +83,9 @@ static struct trial try_rows(struct exploration *exploration, const struct words
             break;
         }
         LIST_EACH (hit, &trial.blocks) {
-            if (!coverage_has(*hit) && !table_get(&listed, trial_key(*hit), NULL))
+            if (!coverage_has(*hit) && !table_get(&listed, hit_feature(*hit), NULL))
                 *LIST_APPEND(&all.blocks) = *hit;
-            table_put(&listed, trial_key(*hit), 0);
+            table_put(&listed, hit_feature(*hit), 0);
         }
     }
     return all;
@@ -156,10 +156,10 @@ static size_t count_absent(const struct trial *trial, const struct trial *from)
 {
     AUTO_TABLE present = {0};
     LIST_EACH (hit, &from->blocks)
-        table_put(&present, trial_key(*hit), 0);
+        table_put(&present, hit_feature(*hit), 0);
     size_t count = 0;
     LIST_EACH (hit, &trial->blocks)
-        count += !coverage_has(*hit) && !table_get(&present, trial_key(*hit), NULL);
+        count += !coverage_has(*hit) && !table_get(&present, hit_feature(*hit), NULL);
     return count;
 }
 

@@ -116,7 +116,7 @@ void samples_choose(struct trials *trials, const struct words *command,
         LIST_EACH (entrant, &entrants) {
             size_t news = 0;
             LIST_EACH (hit, &entrant->trial.blocks)
-                news += !table_get(&reached, trial_key(*hit), NULL);
+                news += !table_get(&reached, hit_feature(*hit), NULL);
             if (news >= LEAST_BLOCKS && worth(entrant, news) > best_gain) {
                 best_gain = worth(entrant, news);
                 best = entrant;
@@ -125,7 +125,7 @@ void samples_choose(struct trials *trials, const struct words *command,
         if (!best)
             break;
         LIST_EACH (hit, &best->trial.blocks)
-            table_put(&reached, trial_key(*hit), 0);
+            table_put(&reached, hit_feature(*hit), 0);
         keep(best, extension ? extension : choose_extension(trials, command, best, samples),
              samples);
     }

@@ -156,8 +156,3 @@ void trial_free(struct trial *trial)
     free(trial->blocks.items);
     *trial = (struct trial){0};
 }
-
-uint64_t trial_key(struct hit hit)
-{
-    return (uint64_t)(uintptr_t)hit.module << 20 ^ hit.block.address;
-}

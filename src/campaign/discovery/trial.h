@@ -54,5 +54,3 @@ void trials_mark(struct trials *trials, const struct trial *trial);
 /* How many of its blocks are still not marked. */
 size_t trial_news(const struct trial *trial);
 void trial_free(struct trial *trial);
-/* Stands for the block in a table. */
-uint64_t trial_key(struct hit hit);
