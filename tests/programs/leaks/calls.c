@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -46,10 +47,10 @@ static void use_descriptor(unsigned action, int fd, unsigned a, unsigned b)
     struct stat status;
     switch (action) {
     case 0:
-        see_result(read(fd, data, a));
+        see_result(syscall(SYS_read, fd, data, a == 255 ? -1L : a));
         break;
     case 1:
-        see_result(b & 1 ? pread(fd, data, a, b) : readv(fd, pieces, 2));
+        see_result(b & 1 ? pread(fd, data, a, (signed char)b) : readv(fd, pieces, 2));
         break;
     case 2:
         see_result(write(fd, data, a));

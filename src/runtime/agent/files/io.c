@@ -55,6 +55,15 @@ static void listen_for_panic(const struct call *call)
 
 long io_transfer(struct call *call)
 {
+    long number = call->number;
+    bool reads =
+        number == SYS_read || number == SYS_readv || number == SYS_pread64 || number == SYS_preadv;
+    bool scattered = number == SYS_readv || number == SYS_writev || number == SYS_preadv ||
+                     number == SYS_pwritev;
+    bool placed = number == SYS_pread64 || number == SYS_pwrite64 || number == SYS_preadv ||
+                  number == SYS_pwritev;
+    if (placed && (int64_t)call->arguments[3] < 0)
+        return -EINVAL;
     if (SETUP->panic_status && call->arguments[0] == 2)
         listen_for_panic(call);
     struct description *description = descriptors_find(call->arguments[0]);
@@ -64,13 +73,6 @@ long io_transfer(struct call *call)
     if (!file)
         return pass_on(call, description);
 
-    long number = call->number;
-    bool reads =
-        number == SYS_read || number == SYS_readv || number == SYS_pread64 || number == SYS_preadv;
-    bool scattered = number == SYS_readv || number == SYS_writev || number == SYS_preadv ||
-                     number == SYS_pwritev;
-    bool placed = number == SYS_pread64 || number == SYS_pwrite64 || number == SYS_preadv ||
-                  number == SYS_pwritev;
     if ((description->flags & O_ACCMODE) == (reads ? O_WRONLY : O_RDONLY))
         return -EBADF;
     struct iovec whole = {(void *)call->arguments[1], call->arguments[2]};
@@ -85,6 +87,8 @@ long io_transfer(struct call *call)
     uint64_t done = 0;
     for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
         /* The kernel refuses a range that runs off the address space, however little it moves. */
+        if (!scattered && piece->iov_len >> 56)
+            return -EFAULT;
         if (piece->iov_len >> 47 || ((uint64_t)piece->iov_base + piece->iov_len) >> 47)
             agent_unsupported();
         done +=
