@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define AUTO_FREE CLEANUP(memory_release)
@@ -35,3 +36,10 @@ void *memory_make_room(void *items, size_t count, size_t *capacity, size_t size)
 void memory_release(void *address_of_pointer);
 /* For a library that has run out. */
 _Noreturn void memory_exhausted(void);
+
+/* For qsort, of uint64_t. */
+static inline int ascending(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}

@@ -17,6 +17,8 @@
 #define TRIAL_LIMIT 1.0
 /* Of the samples, it must notice this share. The rest may have found set-up or tear-down. */
 #define LEAST_NOTICED 0.6
+/* A trial takes no further sample after this long, once it has timed a few. */
+#define TRIAL_TIME 0.15
 /* Trials take about as long as the runs between them. A search that has ended is repeated after
  * this many times its cost, if no function was found, as another seed may do better. */
 #define SEARCH_AGAIN 100
@@ -35,8 +37,8 @@ enum {
     LATE_TRIAL,
     LARGEST_KEPT = 256 << 10, /* copying a larger mutant would slow its chunk */
     LEAST_SAMPLES = SHORTCUT_SAMPLES / 2,
-    HOPELESS_AFTER = 3, /* samples that show no gain */
-    TIMED_RUNS = 3      /* the first ones of an input also serve breakpoints and page faults */
+    FEWEST_TIMED = 3, /* samples */
+    TIMED_RUNS = 3    /* the first ones of an input also serve breakpoints and page faults */
 };
 
 static void keep_input(struct kept_input *kept, const struct input *input)
@@ -135,7 +137,7 @@ static double measure(struct shortcut *shortcut, struct target *target,
     struct run_options warmly = options;
     warmly.warm = plan;
     size_t count = LESSER(shortcut->sample_count, SHORTCUT_SAMPLES), timed = 0, noticed = 0;
-    double sum = 0;
+    double sum = 0, end = INFINITY;
     for (struct sample *sample = shortcut->samples; sample < shortcut->samples + count; sample++) {
         struct showing whole = {.seconds = INFINITY}, warm = whole;
         int round = 0;
@@ -144,11 +146,12 @@ static double measure(struct shortcut *shortcut, struct target *target,
                 return 0;
         if (round < TIMED_RUNS)
             continue;
-        timed++;
+        end = timed++ ? end : clock_now() + TRIAL_TIME;
         noticed += warm.notices || !whole.notices;
         sum += log(whole.seconds / warm.seconds);
-        if (timed >= HOPELESS_AFTER &&
-            exp(sum / (double)timed) < fmax(shortcut->gain, LEAST_FURTHER_GAIN))
+        bool is_hopeless = exp(sum / (double)timed) < fmax(shortcut->gain, LEAST_FURTHER_GAIN);
+        bool is_clear = noticed == timed && clock_now() > end;
+        if (timed >= FEWEST_TIMED && (is_hopeless || is_clear))
             break;
     }
     error_format(flaw, "it noticed the new code of only %zu of %zu finds", noticed, timed);
@@ -167,11 +170,14 @@ static void try_next(struct shortcut *shortcut, struct target *target, const str
     plan.callers = trial ? NULL : shortcut->callers;
     if (trial < THOROUGH_TRIAL)
         plan.point = (struct warm_point){.function = trial ? shortcut->callers[trial - 1] : 0};
-    plan.point.is_thorough |= trial == THOROUGH_TRIAL;
+    if (trial == THOROUGH_TRIAL)
+        plan.point = (struct warm_point){shortcut->repeatable, .is_thorough = true};
     plan.point.is_late |= trial == LATE_TRIAL;
     struct error flaw = {0};
     double gain = measure(shortcut, target, &plan, *options, &flaw);
     bool wins = gain > shortcut->gain * LEAST_FURTHER_GAIN, is_used = wins && gain > LEAST_GAIN;
+    if (trial && trial < THOROUGH_TRIAL && (wins || (gain > 0 && !shortcut->repeatable)))
+        shortcut->repeatable = plan.point.function;
     if (gain > 0)
         error_format(&flaw, "it runs at %.2f times the speed", gain);
     log_decision("a %s%swarm snapshot at %#" PRIx64 " is %s: %s.",
@@ -190,7 +196,7 @@ static void try_next(struct shortcut *shortcut, struct target *target, const str
         shortcut->trials = 0;
         shortcut->trial_debt = shortcut->search_cost * SEARCH_AGAIN;
     } else if (trial < THOROUGH_TRIAL && ((is_used && trial) || !shortcut->callers[trial])) {
-        shortcut->trials = shortcut->point.function ? THOROUGH_TRIAL : LATE_TRIAL;
+        shortcut->trials = shortcut->repeatable ? THOROUGH_TRIAL : LATE_TRIAL;
     }
 }
 
@@ -281,7 +287,8 @@ size_t shortcut_run_chunk(struct shortcut *shortcut, struct target *target,
     if (seed && wants_trial(shortcut, options))
         try_next(shortcut, target, seed, options);
     double start = clock_now();
-    bool is_whole_turn = !shortcut->is_on || shortcut->balance > 0;
+    bool is_whole_turn =
+        !shortcut->is_on || (shortcut->balance > 0 && options->recording == RECORD_NEWS);
     size_t ran = seed && !is_whole_turn
                      ? run_warm(shortcut, target, seed, inputs, count, *options, runs)
                      : 0;
@@ -305,7 +312,7 @@ size_t shortcut_run_chunk(struct shortcut *shortcut, struct target *target,
     ran = target_run_chunk(target, inputs, count, options, runs, error);
     bool has_found =
         ran && !options->counters && take_sample(shortcut, &inputs[ran - 1], &runs[ran - 1]);
-    if (!seed || !ran)
+    if (!seed || !ran || options->recording != RECORD_NEWS)
         return ran;
     take_mutant(shortcut, inputs, runs);
     if (has_found && shortcut->is_on)

@@ -43,8 +43,9 @@ struct shortcut {
 
     /* The search: a trial with no function, one for each caller, a thorough one and a late one. */
     uint64_t callers[WARM_CALLERS + 1];
-    size_t trials;     /* the number of the next */
-    double trial_debt; /* seconds of whole or warm runs that must pass before the next */
+    uint64_t repeatable; /* the best caller that bears a second call, or else the outermost */
+    size_t trials;       /* the number of the next */
+    double trial_debt;   /* seconds of whole or warm runs that must pass before the next */
     double search_cost;
 
     uint64_t whole_runs;
@@ -56,7 +57,8 @@ struct shortcut {
 };
 
 /* As target_run_chunk. The inputs are mutants of `seed`; if that is NULL, they all run whole. With
- * counters, the runs are only good for picking mutants out, and so none is repeated. */
+ * counters, the runs are only good for picking mutants out, and so none is repeated. Runs that
+ * record more than news are compared with one another, so those are all warm or all whole. */
 size_t shortcut_run_chunk(struct shortcut *shortcut, struct target *target,
                           const struct input *seed, const struct input *inputs, size_t count,
                           const struct run_options *options, struct run *runs, struct error *error);

@@ -143,6 +143,12 @@ size_t module_function_at(const struct code_module *module, uint64_t address)
     return function ? (size_t)(function - functions->extents.items) : SIZE_MAX;
 }
 
+bool module_is_file(const struct code_module *module, const struct stat *file)
+{
+    return file->st_ino == module->status.st_ino && file->st_dev == module->status.st_dev &&
+           !memcmp(&file->st_mtim, &module->status.st_mtim, sizeof file->st_mtim);
+}
+
 void modules_hold(void)
 {
     HOLDING(&registry.lock);
@@ -176,8 +182,7 @@ struct code_module *modules_find(const char *path)
         module->status = status;
         table_keep(&registry.by_path, table_key(path), module);
     }
-    if (status.st_ino == module->status.st_ino &&
-        !memcmp(&status.st_mtim, &module->status.st_mtim, sizeof status.st_mtim))
+    if (module_is_file(module, &status))
         return module;
     log_fallback("changed-module", 1,
                  "%s has changed since it was first loaded, and now runs "

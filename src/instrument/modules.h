@@ -59,6 +59,8 @@ void module_open(struct code_module *module, const char *path);
 void module_close(struct code_module *module);
 /* The index of the function that holds the address, or SIZE_MAX. */
 size_t module_function_at(const struct code_module *module, uint64_t address);
+/* Whether it was read from that file, as that is now. */
+bool module_is_file(const struct code_module *module, const struct stat *file);
 
 /* Modules stay in the registry for as long as anyone holds it. */
 void modules_hold(void);

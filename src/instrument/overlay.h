@@ -25,6 +25,7 @@ struct overlay {
     size_t code_size, annex_size; /* whole pages */
     uint64_t annex_address;
     uint64_t stubs[PASSES];
+    atomic_bool suits_its_file; /* a process has had the module's code where the file says */
 
     /* The owner's lock guards the rest. */
     size_t annex_used;

@@ -90,11 +90,12 @@ static void note_agreement(struct counting *counting, const struct run *run, int
                          : "none of the program's code can be copied to count in");
 }
 
-bool counting_observe(struct counting *counting, const struct input *input, int status,
-                      struct features *features, struct operands *operands, struct error *error)
+bool counting_observe(struct counting *counting, const struct input *seed,
+                      const struct input *input, int status, struct features *features,
+                      struct operands *operands, struct error *error)
 {
     struct run run;
-    if (!counting_run(counting, NULL, input, 1, INFINITY, RECORD_SIDES, &run, error))
+    if (!counting_run(counting, seed, input, 1, INFINITY, RECORD_SIDES, &run, error))
         return false;
     note_agreement(counting, &run, status);
     if (run.end == RUN_EXITED && run.probes) {

@@ -34,8 +34,9 @@ size_t counting_run(struct counting *counting, const struct input *seed, const s
                     struct error *error);
 /* For an input on its way into the corpus, which a plain run ended with that status, or -1. Lists
  * its features, and what it compares. */
-bool counting_observe(struct counting *counting, const struct input *input, int status,
-                      struct features *features, struct operands *operands, struct error *error);
+bool counting_observe(struct counting *counting, const struct input *seed,
+                      const struct input *input, int status, struct features *features,
+                      struct operands *operands, struct error *error);
 
 /* Whether the instrumented copy skips checks that the program makes. */
 bool counting_skips_checks(const struct counting *counting);

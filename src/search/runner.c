@@ -48,11 +48,16 @@ double runner_short_limit(const struct runner *runner, double cost)
 bool runner_judge(struct runner *runner, const struct input *input, const struct run *run,
                   struct outcome *outcome, struct error *error)
 {
-    *outcome = (struct outcome){
-        .end = run->end, .status = run->status, .seconds = run->seconds, .memory = run->memory};
+    *outcome = (struct outcome){.end = run->end,
+                                .status = run->status,
+                                .seconds = run->seconds,
+                                .memory = run->memory,
+                                .executor = run->executor};
     if (!triage_identify(runner->triage, input, run, &outcome->identity, error))
         return false;
     outcome->found = outcome->identity.id[0];
+    outcome->is_bad_read =
+        outcome->identity.objected && run->last && run->last->heap.deed == DEED_READ;
     return true;
 }
 

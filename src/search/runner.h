@@ -20,8 +20,10 @@ struct outcome {
     int status;
     bool found;
     struct identity identity; /* if found */
+    bool is_bad_read;         /* that the heap checker has stopped */
     double seconds;           /* as the limit counts them, or by the clock for a snapshot */
     size_t memory;
+    enum executor executor; /* that made the run */
 };
 
 void runner_open(struct runner *runner, struct profile *profile, const atomic_bool *stop);

@@ -93,6 +93,13 @@ static bool try_executor(struct runner *runner, const struct input *seed, double
             end += PROBE_TIME * LIMIT_FACTOR;
         }
     }
+    /* If it hands every input on to a slower one, it is given up here, and not by each worker. */
+    for (unsigned i = 0;
+         !differs && outcome.executor < executor && !setback->reason && i < PROBE_COUNT; i++) {
+        struct input input = make_probe(&mutant, seed, i, 1U << i % FLIP_DOUBLINGS);
+        if (!runner_try(runner, &input, executor, seconds, &outcome, error))
+            return false;
+    }
     *suits = !setback->reason && !differs;
     buffer_resize(reason, 0);
     if (setback->reason)

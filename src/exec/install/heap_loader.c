@@ -55,11 +55,10 @@ static const struct loaded_module *find_c_library(struct heap_checker *checker,
 }
 
 static bool map_allocator(struct heap_checker *checker, const struct remote *remote,
-                          const struct loaded_module *library, uint64_t watched)
+                          const struct loaded_module *library, struct heap_setup setup)
 {
     const int writable = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_FIXED_NOREPLACE;
     const uint64_t *originals = heap_module(checker, library->code)->originals;
-    struct heap_setup setup = {.watched = watched};
     for (size_t i = 0; i < HEAP_ORIGINALS; i++)
         setup.originals[i] = originals[i] ? library->bias + originals[i] : 0;
     if (!remote_map(remote, HEAP_STATE, BOUNDS_STATE + sizeof(struct bounds_state) - HEAP_STATE,
@@ -79,7 +78,7 @@ static bool map_allocator(struct heap_checker *checker, const struct remote *rem
 }
 
 enum heap_load heap_load(struct heap_checker *checker, const struct process_code *process,
-                         const struct remote *remote, uint64_t watched)
+                         const struct remote *remote, const struct heap_setup *setup)
 {
     if (layout_find_code(&process->layout, HEAP_CODE))
         return HEAP_LOADED_BEFORE;
@@ -90,7 +89,7 @@ enum heap_load heap_load(struct heap_checker *checker, const struct process_code
     LIST_EACH (loaded, &process->modules)
         if (heap_module(checker, loaded->code)->has_own_allocator)
             obstacle = OWN_ALLOCATOR;
-    if (!obstacle && !map_allocator(checker, remote, library, watched))
+    if (!obstacle && !map_allocator(checker, remote, library, *setup))
         obstacle = "there is no room for the checker in its memory";
     return note(checker, process, obstacle) ? HEAP_LOADED : HEAP_REFUSED;
 }
@@ -124,28 +123,35 @@ void heap_redirect(struct heap_checker *checker, const struct process_code *proc
     }
 }
 
-void heap_describe_modules(struct heap_checker *checker, struct mapper *mapper)
+void heap_share_atlas(struct heap_checker *checker, struct mapper *mapper)
 {
-    struct bounds_checker *bounds = &checker->bounds;
-    if (!bounds->atlas)
-        return;
-    AUTO_FREE struct bounds_state *state = memory_zeroed(1, sizeof *state);
-    state->examine = checker->examine;
-    size_t count = 0;
-    LIST_EACH (loaded, &mapper->process->modules) {
-        uint64_t record = heap_module(checker, loaded->code)->checked_end
-                              ? bounds_record(bounds, loaded->code)
-                              : 0;
-        if (record && count == BOUNDS_MODULES)
-            log_fallback("unchecked-variables", 1,
-                         "the program loads too many libraries to check the variables of all.");
-        else if (record)
-            state->modules[count++] = loaded->bias / CODE_PAGE << BOUNDS_ATLAS_BITS | record;
-    }
-    if (mapper_share(mapper, BOUNDS_ATLAS, 1 << BOUNDS_ATLAS_BITS, PROT_READ, bounds->offset))
-        tracee_write(mapper->process->tid, BOUNDS_STATE, state, sizeof *state);
-    else
+    const struct bounds_checker *bounds = &checker->bounds;
+    if (bounds->atlas &&
+        !mapper_share(mapper, BOUNDS_ATLAS, 1 << BOUNDS_ATLAS_BITS, PROT_READ, bounds->offset))
         log_fallback("unchecked-code", 1,
                      "a process cannot map the bounds of its variables, so its checks may end "
                      "early. Add --without bounds-check.");
+}
+
+void heap_describe_modules(struct heap_checker *checker, pid_t tid,
+                           const struct placements *placements)
+{
+    struct bounds_checker *bounds = &checker->bounds;
+    if (!bounds->atlas || !tracee_read(tid, BOUNDS_ATLAS, &(uint8_t){0}, 1))
+        return;
+    AUTO_FREE struct bounds_state *state = memory_zeroed(1, sizeof *state);
+    state->examine = checker->examine;
+    LIST_EACH (placement, placements) {
+        const struct code_module *code = placement->overlay->module;
+        uint64_t record = bounds_record(bounds, code);
+        state->has_locals |= bounds_has_debug_information(bounds, code);
+        if (record && state->module_count == BOUNDS_MODULES)
+            log_fallback("unchecked-variables", 1,
+                         "the program loads too many libraries to check the variables of all.");
+        else if (record)
+            state->modules[state->module_count++] =
+                placement->bias / CODE_PAGE << BOUNDS_ATLAS_BITS | record;
+    }
+    qsort(state->modules, state->module_count, sizeof *state->modules, ascending);
+    tracee_write(tid, BOUNDS_STATE, state, sizeof *state);
 }

@@ -15,10 +15,12 @@ enum heap_load {
     HEAP_REFUSED
 };
 
-/* See struct heap_setup for `watched`. */
+/* It fills in the originals of the setup. */
 enum heap_load heap_load(struct heap_checker *checker, const struct process_code *process,
-                         const struct remote *remote, uint64_t watched);
+                         const struct remote *remote, const struct heap_setup *setup);
 /* Leads the process's calls to the allocator. Do it last, as it writes to code. */
 void heap_redirect(struct heap_checker *checker, const struct process_code *process);
-/* For each stop in the loader. Tells the allocator where the modules' variables lie. */
-void heap_describe_modules(struct heap_checker *checker, struct mapper *mapper);
+/* These two are for each stop in the loader. They tell the allocator where variables lie. */
+void heap_share_atlas(struct heap_checker *checker, struct mapper *mapper);
+void heap_describe_modules(struct heap_checker *checker, pid_t tid,
+                           const struct placements *placements);

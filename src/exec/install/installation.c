@@ -9,6 +9,7 @@
 #include "base/limits.h"
 #include "binary/runtime.h"
 #include "exec/install/heap_loader.h"
+#include "exec/install/links.h"
 #include "exec/process/tracee.h"
 #include "instrument/passes/emit.h"
 
@@ -28,6 +29,7 @@ void installation_free(struct installation *installation)
 {
     keep_spaces(installation, 0);
     free(installation->spaces.items);
+    table_free(&installation->lasting_annexes);
     probes_free(&installation->probes);
 }
 
@@ -38,6 +40,7 @@ void installation_begin_run(struct installation *installation)
     keep_spaces(installation, 1);
     installation->delay = 0;
     installation->unloading = 0;
+    installation->has_unloaded = false;
 }
 
 static struct heap_checker *heap_of(const struct installation *installation)
@@ -93,6 +96,25 @@ size_t installation_exec(struct installation *installation, pid_t pid, bool is_f
     return installation->spaces.count - 1;
 }
 
+static struct mapper make_mapper(struct installation *installation, struct process_code *process,
+                                 const struct remote *remote)
+{
+    return (struct mapper){installation->instrumentation,
+                           &installation->probes,
+                           process,
+                           remote,
+                           installation->sandbox->launcher,
+                           .fd = -1};
+}
+
+static void note_mapped(struct installation *installation, const struct mapper *mapper,
+                        const struct address_space *space)
+{
+    if (heap_of(installation))
+        heap_describe_modules(heap_of(installation), mapper->remote->tid, &space->placements);
+    installation->delay += MAPPING_COST * (double)(1 + mapper->mapped);
+}
+
 /* Maps the overlays that the process lacks, and lists all that it has. Returns false if it is never
  * to have any. */
 static bool install(struct installation *installation, struct process_code *process,
@@ -101,28 +123,54 @@ static bool install(struct installation *installation, struct process_code *proc
     struct heap_checker *heap = heap_of(installation);
     CLEANUP(remote_close) struct remote remote;
     remote_open(&remote, process->tid, registers, gate, &process->maps);
-    enum heap_load load =
-        heap ? heap_load(heap, process, &remote, installation->watched_block) : HEAP_LOADED_BEFORE;
+    struct heap_setup setup = {installation->watched_block,
+                               .ignores_reads =
+                                   installation->sandbox->setup->program->ignores_reads};
+    enum heap_load load = heap ? heap_load(heap, process, &remote, &setup) : HEAP_LOADED_BEFORE;
     if (load == HEAP_REFUSED || load == HEAP_TOO_EARLY)
         return load == HEAP_TOO_EARLY;
-    CLEANUP(mapper_close)
-    struct mapper mapper = {installation->instrumentation,
-                            &installation->probes,
-                            process,
-                            &remote,
-                            installation->sandbox->launcher,
-                            .fd = -1};
+    CLEANUP(mapper_close) struct mapper mapper = make_mapper(installation, process, &remote);
     LIST_EACH (loaded, &process->modules) {
         struct overlay *overlay = mapper_overlay(&mapper, loaded);
         if (overlay)
             *LIST_APPEND(&space->placements) = (struct placement){overlay, loaded->bias};
     }
     if (heap)
-        heap_describe_modules(heap, &mapper);
-    installation->delay += MAPPING_COST * (double)(1 + mapper.mapped);
+        heap_share_atlas(heap, &mapper);
+    note_mapped(installation, &mapper, space);
+    installation->has_unloaded = false;
+    space->gate = remote.gate;
+    space->last_link = space->placements.count && !cpu_is_32_bit(registers)
+                           ? links_find_last(process->tid, space->loader_record)
+                           : 0;
     if (load == HEAP_LOADED)
         heap_redirect(heap, process);
     return true;
+}
+
+/* Reading a large process's maps takes milliseconds, and some programs load a hundred plugins in
+ * each run. So libraries that earlier runs have loaded are found in the loader's own list. Returns
+ * whether all that are new were of that kind. */
+static bool install_known(struct installation *installation, pid_t tid,
+                          const cpu_registers *registers, uint64_t gate,
+                          struct address_space *space)
+{
+    if (!space->last_link || installation->has_unloaded)
+        return false;
+    CLEANUP(remote_close) struct remote remote;
+    remote_open(&remote, tid, registers, gate ? gate : space->gate, &(struct maps){0});
+    CLEANUP(mapper_close) struct mapper mapper = make_mapper(installation, NULL, &remote);
+    struct link link = {.address = space->last_link};
+    while (links_next(tid, &link)) {
+        struct overlay *overlay =
+            mapper_repeat(&mapper, &link.file, link.bias, &installation->lasting_annexes);
+        if (!overlay)
+            return false;
+        *LIST_APPEND(&space->placements) = (struct placement){overlay, link.bias};
+    }
+    space->last_link = link.address;
+    note_mapped(installation, &mapper, space);
+    return mapper.mapped;
 }
 
 static void enter(const struct address_space *space, uint64_t address)
@@ -177,6 +225,7 @@ static bool may_have_loaded(struct installation *installation, pid_t tid,
         tracee_read(tid, record + offset, &state, sizeof state);
     bool has_unloaded = installation->unloading == tid;
     installation->unloading = state == RT_DELETE ? tid : 0;
+    installation->has_unloaded |= state == RT_DELETE;
     return state == RT_CONSISTENT && !has_unloaded;
 }
 
@@ -188,16 +237,25 @@ static bool serve_stop(struct installation *installation, pid_t tid, cpu_registe
         installation->delay += BREAKPOINT_COST;
         return cpu_return(tid, registers);
     }
-    space.placements = (__typeof__(space.placements)){0};
-    AUTO_PROCESS_CODE process = {0};
-    process_code_read(&process, tid);
+    space.placements = (struct placements){0};
+    LIST_EACH (placement, &installation->spaces.items[*index].placements)
+        *LIST_APPEND(&space.placements) = *placement;
     registers->rip = space.stop;
     if (space.is_hook)
         cpu_return(tid, registers);
     else
         tracee_write(tid, space.stop, &space.beneath, 1);
-    if (!install(installation, &process, registers, gate, &space))
-        tracee_write(tid, space.stop, &space.beneath, 1);
+    if (!install_known(installation, tid, registers, gate, &space)) {
+        AUTO_PROCESS_CODE process = {0};
+        process_code_read(&process, tid);
+        space.placements.count = 0;
+        if (!install(installation, &process, registers, gate, &space))
+            tracee_write(tid, space.stop, &space.beneath, 1);
+    }
+    if (gate)
+        LIST_EACH (placement, &space.placements)
+            table_keep(&installation->lasting_annexes,
+                       placement->bias + placement->overlay->annex_address, placement->overlay);
     space.stop = space.is_hook ? space.stop : 0;
     *index = installation->spaces.count;
     *LIST_APPEND(&installation->spaces) = space;

@@ -6,25 +6,21 @@
  * like any other. */
 #pragma once
 
-#include "exec/process/x86_64.h"
+#include "exec/install/mapper.h"
 #include "exec/sandbox/sandbox.h"
 #include "instrument/breakpoints.h"
 #include "instrument/passes/probes.h"
 
-/* An overlay in a process. */
-struct placement {
-    struct overlay *overlay;
-    uint64_t bias; /* from the file's addresses to the process's */
-};
-
 /* What a process has mapped, as of its latest stop in the loader. Its children start with the same.
  */
 struct address_space {
-    LIST(struct placement) placements;
+    struct placements placements;
     uint64_t stop;          /* the breakpoint at which overlays are put in, or 0 */
     uint8_t beneath;        /* the byte that it replaced */
     bool is_hook;           /* it is in the loader, and stays */
     uint64_t loader_record; /* the loader's struct r_debug, or 0 */
+    uint64_t last_link;     /* in the loader's list of libraries, or 0 */
+    uint64_t gate;          /* that remote calls have used */
 };
 
 /* It does nothing while it has no instrumentation. The first three fields must be set. */
@@ -34,10 +30,13 @@ struct installation {
     struct hits *hits;                 /* gets the blocks that runs hit */
     struct probes probes;              /* if the instrumentation is that of counters */
     LIST(struct address_space) spaces; /* the fork server's, and then those of this run */
+    /* A snapshot's process keeps the annexes that its runs got. Their overlays, by address. */
+    struct table lasting_annexes;
 
     /* Of this run. */
     uint64_t watched_block; /* see struct heap_setup */
     pid_t unloading;        /* a thread whose loader has begun to remove libraries */
+    bool has_unloaded;      /* so a space's last link may have gone */
     double delay;           /* that breakpoints have added to it */
 };
 

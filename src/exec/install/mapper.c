@@ -182,10 +182,17 @@ static void find_changes(pid_t pid, uint64_t start, const struct segment *code,
     }
 }
 
-/* Returns the obstacle, or NULL. The code is mapped privately, so the program cannot change it for
- * others, and yet each page follows the overlay until it is written. */
+/* It is mapped privately, so the program cannot change it for others, and yet each page follows the
+ * overlay until it is written. */
+static bool map_code(const struct mapper *mapper, const struct overlay *overlay, uint64_t bias)
+{
+    return remote_map(mapper->remote, bias + overlay->module->code.address, overlay->code_size,
+                      PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, mapper->fd, overlay->offset);
+}
+
+/* Returns the obstacle, or NULL. */
 static const char *map_overlay(struct mapper *mapper, const struct loaded_module *loaded,
-                               const struct overlay *overlay)
+                               struct overlay *overlay)
 {
     const struct probes *probes = mapper->probes;
     uint64_t start = loaded->bias + loaded->code->code.address;
@@ -193,6 +200,7 @@ static const char *map_overlay(struct mapper *mapper, const struct loaded_module
         return NULL;
     if (start < loaded->mapped->code_start || start + overlay->code_size > loaded->mapped->code_end)
         return "it is not loaded as its file says";
+    overlay->suits_its_file = true;
     CLEANUP(changed_pages_free) struct changed_pages changed = {0};
     if (mapper->process->has_run)
         find_changes(mapper->process->tid, start, &loaded->code->code, &changed);
@@ -205,8 +213,7 @@ static const char *map_overlay(struct mapper *mapper, const struct loaded_module
                      PROT_READ | PROT_WRITE, probes->offset) &&
         mapper_share(mapper, loaded->bias + overlay->annex_address, overlay->annex_size,
                      PROT_READ | PROT_EXEC, overlay->offset + overlay->code_size) &&
-        remote_map(mapper->remote, start, overlay->code_size, PROT_READ | PROT_EXEC,
-                   MAP_PRIVATE | MAP_FIXED, mapper->fd, overlay->offset);
+        map_code(mapper, overlay, loaded->bias);
     LIST_EACH (page, &changed)
         tracee_write(mapper->process->tid, page->address, page->bytes, CODE_PAGE);
     mapper->mapped++;
@@ -222,6 +229,26 @@ struct overlay *mapper_overlay(struct mapper *mapper, const struct loaded_module
     if (obstacle)
         instrumentation_lacks(mapper->instrumentation, loaded->code->path, obstacle);
     return obstacle ? NULL : overlay;
+}
+
+struct overlay *mapper_repeat(struct mapper *mapper, const struct stat *file, uint64_t bias,
+                              const struct table *annexes)
+{
+    HOLDING(&mapper->instrumentation->lock);
+    LIST_EACH (slot, &mapper->instrumentation->overlays) {
+        struct overlay *overlay = *slot;
+        if (!overlay->suits_its_file || !module_is_file(overlay->module, file) || !has_file(mapper))
+            continue;
+        uint64_t annex = bias + overlay->annex_address;
+        if (table_find(annexes, annex) == overlay ||
+            remote_map(mapper->remote, annex, overlay->annex_size, PROT_READ | PROT_EXEC,
+                       MAP_SHARED | MAP_FIXED_NOREPLACE, mapper->fd,
+                       overlay->offset + overlay->code_size)) {
+            mapper->mapped++;
+            return map_code(mapper, overlay, bias) ? overlay : NULL;
+        }
+    }
+    return NULL;
 }
 
 void mapper_close(struct mapper *mapper)

@@ -46,6 +46,7 @@ struct program {
     struct harness_facts harness;
     enum checker_kind checker;
     struct heap_checker *heap; /* with CHECKER_HEAP; not owned */
+    bool ignores_reads;        /* so that the heap checker sees the writes that follow bad ones */
 
     /* Learned by target_survey. */
     char *reader;            /* the executable that reads the input, or NULL */

@@ -29,8 +29,8 @@ static int64_t remote(const struct loader *loader, struct remote_call call)
     return result;
 }
 
-static bool remote_map(const struct loader *loader, uint64_t address, uint64_t size,
-                       unsigned protection, int64_t fd, uint64_t offset)
+static bool map_fixed(const struct loader *loader, uint64_t address, uint64_t size,
+                      unsigned protection, int64_t fd, uint64_t offset)
 {
     uint64_t flags = MAP_FIXED_NOREPLACE | (fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
     return remote(loader, (struct remote_call){SYS_mmap,
@@ -45,10 +45,10 @@ static bool load_image(const struct loader *loader, const struct buffer *image)
     if (image->size < sizeof *header)
         return false;
     memcpy(header, image->data, sizeof *header);
-    return remote_map(loader, AGENT_CODE, header->code_end - AGENT_CODE, PROT_READ | PROT_EXEC, -1,
-                      0) &&
-           remote_map(loader, header->code_end, header->end - header->code_end,
-                      PROT_READ | PROT_WRITE, -1, 0) &&
+    return map_fixed(loader, AGENT_CODE, header->code_end - AGENT_CODE, PROT_READ | PROT_EXEC, -1,
+                     0) &&
+           map_fixed(loader, header->code_end, header->end - header->code_end,
+                     PROT_READ | PROT_WRITE, -1, 0) &&
            tracee_write(loader->agent->pid, AGENT_CODE, image->data, image->size);
 }
 
@@ -68,8 +68,8 @@ static bool share_memory(const struct loader *loader)
         return false;
     agent->reply = (struct agent_reply *)memory;
     agent->request = (struct agent_request *)(memory + REPLY_SIZE);
-    return remote_map(loader, AGENT_REPLY, REPLY_SIZE, PROT_READ | PROT_WRITE, fd, 0) &&
-           remote_map(loader, AGENT_REQUEST, REQUEST_SIZE, PROT_READ, fd, REPLY_SIZE) &&
+    return map_fixed(loader, AGENT_REPLY, REPLY_SIZE, PROT_READ | PROT_WRITE, fd, 0) &&
+           map_fixed(loader, AGENT_REQUEST, REQUEST_SIZE, PROT_READ, fd, REPLY_SIZE) &&
            !remote(loader, (struct remote_call){SYS_close, {(uint64_t)fd}});
 }
 

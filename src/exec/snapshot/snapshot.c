@@ -176,6 +176,7 @@ static enum attempt snapshot_run(struct engine *engine, struct input_chunk *chun
         agent_unload(agent);
         snapshot->born = now;
         snapshot->held.base = NULL;
+        table_free(&engine->installation.lasting_annexes);
         if (!agent_load(agent, &snapshot->server, &engine->sandbox, error))
             return ATTEMPT_FAILED;
     }

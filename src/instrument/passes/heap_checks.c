@@ -65,13 +65,20 @@ __asm__(".pushsection .rodata\n"
         "   cmp 8(%rdx), %rdi\n"
         "   jb 1b\n"
         ".endif\n"
-        "3: int3\n"
+        "3:\n"
+        ".if \\sort % 2 == 0\n"
+        "   movabs $" SPELL(HEAP_STATE) ", %rcx\n"
+        "   cmpb $0, 8(%rcx)\n"
+        "   jne 1b\n"
+        ".endif\n"
+        "   int3\n"
         ".balign 128, 0xcc\n"
         ".endr\n"
         ".endr\n"
         "heap_stubs_end:\n"
         ".popsection");
 /* clang-format on */
+_Static_assert(offsetof(struct heap_setup, ignores_reads) == 8, "as the stub has it");
 
 static uint64_t end(void *checker, struct code_module *module)
 {

@@ -58,6 +58,8 @@ static inline struct heap_header *header_of(uint64_t address)
 static inline size_t room_for(enum heap_event access, const void *pointer)
 {
     uint64_t address = (uint64_t)pointer;
+    if (access == HEAP_READ && STATE->setup.ignores_reads)
+        return SIZE_MAX;
     if (heap_power(address) >= HEAP_POWERS)
         return bounds_of_passed(access, pointer).room;
     const struct heap_header *header = header_of(address);

@@ -71,6 +71,7 @@ enum heap_original {
 /* At HEAP_STATE. The tracer fills it in, and the allocator's own state follows it. */
 struct heap_setup {
     uint64_t watched; /* a block whose allocation and free are to trap, or 0 */
+    uint64_t ignores_reads;
     uint64_t originals[HEAP_ORIGINALS];
 };
 

@@ -22,19 +22,28 @@ struct frame {
     uint64_t base, rbp;
 };
 
+static uint64_t bias_of(uint64_t entry)
+{
+    return entry >> BOUNDS_ATLAS_BITS << PAGE_BITS;
+}
+
 static const struct atlas_module *find_module(uint64_t address, uint64_t *bias)
 {
-    for (const uint64_t *entry = BOUNDS->modules; entry < BOUNDS->modules + BOUNDS_MODULES;
-         entry++) {
-        uint64_t word = __atomic_load_n(entry, __ATOMIC_RELAXED);
-        if (!word)
-            break;
-        const struct atlas_module *module = AT(atlas_module, word % (1 << BOUNDS_ATLAS_BITS));
-        *bias = word >> BOUNDS_ATLAS_BITS << PAGE_BITS;
-        if (address - *bias >= module->start && address - *bias < module->end)
-            return module;
+    uint64_t found = 0;
+    for (size_t low = 0, high = BOUNDS->module_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        uint64_t entry = __atomic_load_n(&BOUNDS->modules[middle], __ATOMIC_RELAXED);
+        if (bias_of(entry) <= address) {
+            found = entry;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
-    return NULL;
+    const struct atlas_module *module = AT(atlas_module, found % (1 << BOUNDS_ATLAS_BITS));
+    *bias = bias_of(found);
+    return found && address - *bias >= module->start && address - *bias < module->end ? module
+                                                                                      : NULL;
 }
 
 /* The offset of the last record that starts at or below the address, or 0. */
@@ -110,16 +119,16 @@ static struct located find_local(uint64_t address, struct frame frame)
     return locate(frame.point->frame, frame.base);
 }
 
-/* The variable that holds the address, or the local whose padding does. What looks like a global's
- * padding may hold a static of a library that was stripped before it was linked. */
-static struct located find_variable(uint64_t address, struct frame frame)
+static bool is_on_stack(uint64_t address)
+{
+    return address + RED_ZONE - (uint64_t)__builtin_frame_address(0) < LARGEST_STACK;
+}
+
+/* What looks like a global's padding may hold a static of a library that was stripped before it was
+ * linked. */
+static struct located find_global(uint64_t address)
 {
     uint64_t bias;
-    if (address + RED_ZONE - (uint64_t)__builtin_frame_address(0) < LARGEST_STACK && frame.point) {
-        struct located local = find_local(address, frame);
-        if (local.variable)
-            return local;
-    }
     const struct atlas_module *module = find_module(address, &bias);
     struct located global = module ? locate(search(module->globals, module->global_count,
                                                    sizeof(struct atlas_variable), address - bias),
@@ -127,6 +136,14 @@ static struct located find_variable(uint64_t address, struct frame frame)
                                    : (struct located){0};
     return address - global.start < AT(atlas_variable, global.variable)->size ? global
                                                                               : (struct located){0};
+}
+
+/* The variable that holds the address, or the local whose padding does. */
+static struct located find_variable(uint64_t address, struct frame frame)
+{
+    struct located local =
+        is_on_stack(address) && frame.point ? find_local(address, frame) : (struct located){0};
+    return local.variable ? local : find_global(address);
 }
 
 static bool is_excused(const struct atlas_point *point)
@@ -148,13 +165,15 @@ static bool is_checked(struct located found, bool writes)
 struct passed bounds_of_passed(enum heap_event access, const void *pointer)
 {
     const struct passed unchecked = {.room = SIZE_MAX};
-    if (!*BOUNDS->modules)
+    uint64_t address = (uint64_t)pointer;
+    /* Finding the caller is slow, and most calls pass nothing that could be checked. */
+    bool may_be_local = is_on_stack(address) && (BOUNDS->has_locals || access != HEAP_READ);
+    if (!BOUNDS->module_count || (!may_be_local && !find_global(address).variable))
         return unchecked;
     const uint64_t *link = __builtin_frame_address(0);
     while (link[1] - HEAP_CODE < HEAP_STATE - HEAP_CODE)
         link = (const uint64_t *)*link;
     struct frame caller = caller_of((uint64_t)(link + 2), *link);
-    uint64_t address = (uint64_t)pointer;
     struct located found = caller.point ? find_variable(address, caller) : unchecked.found;
     if (!is_checked(found, access != HEAP_READ) || is_excused(caller.point))
         return unchecked;
@@ -211,7 +230,7 @@ EXPORT struct located bounds_examine(uint64_t address, uint64_t base, uint64_t k
     bool writes = probe & BOUNDS_WRITES;
     struct binding known = *(volatile struct binding *)entry;
     struct located found = {known.variable, known.start};
-    if (is_excused(point)) {
+    if (is_excused(point) || (!writes && STATE->setup.ignores_reads)) {
         found = (struct located){0};
     } else if (known.variable &&
                (known.start ^ known.span ^ (uint64_t)known.variable << 32 ^ known.seal) == key) {

@@ -71,8 +71,10 @@ struct binding {
 /* At BOUNDS_STATE. The tracer writes it anew whenever modules come or go. */
 struct bounds_state {
     struct binding bindings[1 << BOUNDS_BINDING_BITS];
-    uint64_t examine; /* the address of bounds_examine */
-    /* Each is a module's bias in pages, above the offset of its record. A 0 ends them. */
+    uint64_t examine;    /* the address of bounds_examine */
+    uint32_t has_locals; /* some module has debug information */
+    uint32_t module_count;
+    /* Each is a module's bias in pages, above the offset of its record. They ascend. */
     uint64_t modules[BOUNDS_MODULES];
 };
 

@@ -108,8 +108,10 @@ static void observe(struct addition *addition)
 {
     struct candidate *candidate = &addition->candidate;
     struct input input = input_of(candidate);
-    addition->halted = !counting_observe(&addition->fuzzer->counting, &input, candidate->status,
-                                         &addition->features, &addition->operands, addition->error);
+    struct input seed = seed_input(candidate->seed);
+    addition->halted =
+        !counting_observe(&addition->fuzzer->counting, &seed, &input, candidate->status,
+                          &addition->features, &addition->operands, addition->error);
 }
 
 /* Only the blocks that an entry was the first to hit are on record. So an input that could retire

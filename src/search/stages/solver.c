@@ -17,7 +17,7 @@ struct solver {
     struct counting *counting;
     struct contents contents; /* as coloured so far */
     struct buffer file;
-    const char *extension;
+    struct input seed;
     double seconds;
     struct error *error;
     bool is_halted;
@@ -28,10 +28,11 @@ static struct probes *run(struct solver *solver, enum recording recording)
 {
     struct run result;
     packer_make(&solver->counting->packer, &solver->contents, &solver->file);
-    struct input input = {solver->file.data, solver->file.size, .extension = solver->extension};
+    struct input input = {solver->file.data, solver->file.size,
+                          .extension = solver->seed.extension};
     solver->is_halted =
-        solver->is_halted || !counting_run(solver->counting, NULL, &input, 1, solver->seconds,
-                                           recording, &result, solver->error);
+        solver->is_halted || !counting_run(solver->counting, &solver->seed, &input, 1,
+                                           solver->seconds, recording, &result, solver->error);
     return !solver->is_halted && result.end == RUN_EXITED ? result.probes : NULL;
 }
 
@@ -124,7 +125,7 @@ bool solver_step(struct fuzzer *fuzzer, struct corpus *corpus, struct rng *rng, 
     if (!entry)
         return true;
     DOING(&fuzzer->sheet, WORK_SOLVING);
-    solver.extension = corpus->seeds->items[entry->facts.seed].record.extension;
+    solver.seed = seed_input(&corpus->seeds->items[entry->facts.seed]);
     solver.seconds = fuzzer_short_limit(fuzzer, entry->facts.cost);
     CLEANUP(operands_free) struct operands operands = {0};
     struct traced_operands hints = {0};

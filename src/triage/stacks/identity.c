@@ -42,12 +42,6 @@ struct identity identity_of_functions(enum finding_class class, const struct sta
     return from_hash(class, hash);
 }
 
-static int by_value(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static uint64_t function_key(const struct step *step)
 {
     return identity_mix(0, step->image->name_hash, step->function);
@@ -62,7 +56,7 @@ bool identity_of_recursion(struct stack *stack, struct identity *identity)
     size_t first = stack->count == UNWOUND_FRAMES ? UNWOUND_FRAMES / 2 : 0;
     for (size_t i = first; (i = stack_next_own(stack, i)) < stack->count; i++)
         keys[count++] = function_key(&stack->steps[i]);
-    qsort(keys, count, sizeof *keys, by_value);
+    qsort(keys, count, sizeof *keys, ascending);
     for (size_t i = 1; i < count; i++) {
         if (keys[i] == keys[i - 1] && (i + 1 == count || keys[i + 1] != keys[i]))
             keys[repeating++] = keys[i];
