@@ -40,7 +40,7 @@ static const char *compare(const struct batch_row *row, struct error *error)
     rig_take_settings(&rig, &(struct settings){0}, &options.settings);
     if (!rig_open(&rig, &options, &input, true, EXECUTOR_SPAWN, error))
         return error->text;
-    struct runner *checked = runners_find(&rig.runners, CHECKER_HEAP, NULL);
+    struct runner *checked = runners_find(&rig.runners, CHECKER_HEAP);
     AUTO_BUFFER one = {0};
     AUTO_BUFFER other = {0};
     if (!checked)

@@ -19,10 +19,10 @@ static const char *const reasons[KIND_COUNT + 1] = {
     [KIND_HEAP_CORRUPTION] = "it corrupts the heap",
     [KIND_WILD_WRITE] = "it writes where it has no right to",
     [KIND_SANITIZER] = "a sanitizer objects to it",
-    [KIND_HEAP_OVERFLOW_READ] = "it reads outside a buffer, but writes nothing there",
-    [KIND_STACK_OVERFLOW_READ] = "it reads outside a buffer, but writes nothing there",
-    [KIND_GLOBAL_OVERFLOW_READ] = "it reads outside a buffer, but writes nothing there",
-    [KIND_WILD_READ] = "it reads where it has no right to, but writes nothing there",
+    [KIND_HEAP_OVERFLOW_READ] = "it reads outside a buffer, and was not seen to write there",
+    [KIND_STACK_OVERFLOW_READ] = "it reads outside a buffer, and was not seen to write there",
+    [KIND_GLOBAL_OVERFLOW_READ] = "it reads outside a buffer, and was not seen to write there",
+    [KIND_WILD_READ] = "it reads where it has no right to, and was not seen to write there",
     [KIND_MEMCHECK] = "Memcheck objects to it",
     [KIND_UNINITIALIZED] = "it depends on a value that was never set",
     [KIND_ILLEGAL_INSTRUCTION] = "it runs into a trap, or into what is no instruction",
@@ -67,14 +67,14 @@ struct candidate_lead {
 static int compare_leads(const void *left, const void *right)
 {
     const struct candidate_lead *both[] = {left, right};
-    uint64_t keys[2][7];
+    uint64_t keys[2][8];
     for (size_t i = 0; i < 2; i++) {
         const struct entry *entry = both[i]->entry;
         const struct member *member = both[i]->member;
         memcpy(keys[i],
                (uint64_t[]){member->group, member->is_effect, entry->state == STATE_FIXED,
-                            !member->is_checked, SHORTEST_FINAL - entry->shortening,
-                            !entry->minimized,
+                            !member->follows_read, !member->is_checked,
+                            SHORTEST_FINAL - entry->shortening, !entry->minimized,
                             entry->shortening ? entry->shortest_size : entry->size},
                sizeof keys[i]);
     }

@@ -239,3 +239,9 @@ void entry_write_cure(const char *id, const char *cured_by, struct database *dat
 {
     database_run(database, "UPDATE findings SET cured_by = ? WHERE id = ?", "tt", cured_by, id);
 }
+
+bool entry_follows_read(const struct entry *entry)
+{
+    return entry->checker == CHECKER_HEAP && *entry->cause && entry->finding.detail &&
+           !text_starts_with(entry->finding.detail, "read");
+}

@@ -95,3 +95,6 @@ void entry_read(struct entry *entry, struct rows *rows);
 void entry_write(const struct entry *entry, struct database *database);
 void entry_write_state(const char *id, enum entry_state state, struct database *database);
 void entry_write_cure(const char *id, const char *cured_by, struct database *database);
+
+/* Whether it is a bad write or free that the heap checker sees only if it lets bad reads pass. */
+bool entry_follows_read(const struct entry *entry);

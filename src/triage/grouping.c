@@ -168,6 +168,7 @@ struct member grouping_member(const struct entry *entry)
                             .input = entry->minimized ? table_key(entry->digest) | 1 : 0,
                             .cure = grouping_cure(entry->state, entry->cured_by),
                             .is_checked = entry->checker || finding->report};
+    member.follows_read = entry_follows_read(entry);
     member.only_reads =
         strstr(finding->kind, "-overflow-read") || detail_has(finding, "flow, READ of");
     const struct frame *frame = grouping_blamed(finding);
@@ -228,11 +229,12 @@ static void join_by_origin(struct member *members, size_t count)
 }
 
 /* A crash that outlived the fix of its supposed cause has another. And a bad read explains a crash
- * only where the value can plainly have gone: in the same function, a caller or a callee. */
+ * only where the value can plainly have gone: in the same function, a caller or a callee. A bad
+ * write goes with it only in the same function. */
 static bool explains(const struct member *cause, const struct member *crash)
 {
     bool is_near = !cause->only_reads;
-    for (size_t i = 0; i < MEMBER_FUNCTIONS; i++)
+    for (size_t i = 0; i < (crash->follows_read ? 1 : MEMBER_FUNCTIONS); i++)
         is_near |=
             cause->functions[i] == *crash->functions || crash->functions[i] == *cause->functions;
     return is_near && cause != crash && (!cause->cure || cause->cure == crash->cure);
@@ -248,8 +250,11 @@ size_t grouping_run(struct member *members, size_t count)
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t cause;
-        members[i].is_effect = table_get(&ids, table_key(members[i].cause), &cause) &&
-                               explains(&members[cause], &members[i]);
+        bool is_explained = table_get(&ids, table_key(members[i].cause), &cause) &&
+                            explains(&members[cause], &members[i]);
+        members[i].is_effect = is_explained && !members[i].follows_read;
+        if (is_explained && members[i].follows_read)
+            join(members, cause, i);
         if (!members[i].is_effect)
             join_by_key(members, &places, members[i].place, i);
     }

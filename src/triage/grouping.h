@@ -16,8 +16,9 @@ struct member {
     uint64_t input;  /* a hash of its minimized input, or 0 */
     uint64_t functions[MEMBER_FUNCTIONS]; /* hashes of those on its stack, from the site on; or 0 */
     char id[ID_SIZE], cause[ID_SIZE];
-    bool only_reads; /* it reads outside a buffer, which damages nothing */
-    bool is_checked; /* a checker found it */
+    bool only_reads;   /* it reads outside a buffer, which damages nothing */
+    bool follows_read; /* it is a bad write, and so an error of its own whatever came before */
+    bool is_checked;   /* a checker found it */
     /* Results. */
     bool is_effect; /* it only tripped over the damage that its cause did */
     size_t group;   /* the index of one member, the same for the whole defect */

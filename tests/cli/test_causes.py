@@ -47,6 +47,25 @@ def test_a_bad_read_does_not_explain_a_crash_elsewhere(symfuzz, build):
         "heap-overflow-read", "null-read"]
 
 
+@pytest.mark.parametrize("way, kinds", [
+    ("e", ["heap-overflow-read"]),
+    ("n", ["heap-overflow-write"]),  # the read is of the same element
+    ("o", ["heap-overflow-write", "heap-overflow-read"])])
+def test_a_bad_read_hides_no_bad_write(symfuzz, build, way, kinds):
+    def states():
+        return [(defect["kind"], defect["state"]) for defect in symfuzz.report()["defects"]]
+
+    triage(symfuzz, build("checks"), way)
+    assert states() == [(kind, "open") for kind in kinds]
+    command = [*QUICK, "--", build("checks"), "@@"]
+    text = symfuzz("check", "-i", f"out-in/{way}", *command, status=1).stdout
+    assert "heap-overflow-read" in text and ("heap-overflow-write" in text) == (way != "e")
+    symfuzz("replay", "out", *command, status=1)
+    assert states() == [(kind, "open") for kind in kinds]
+    symfuzz("replay", "out", *QUICK, "--", build("checks", '-DFIXED="eno"'), "@@", status=0)
+    assert states() == [(kind, "fixed") for kind in kinds]
+
+
 def test_every_faulting_line_is_shown(symfuzz, build):
     defect = triage(symfuzz, build("truth", "-O1"), ["h0c", "h1c"])["h0ch1c"]
     lines = {f"truth.c:{bug['frames'][0]['line']}" for bug in symfuzz.report()["bugs"]}

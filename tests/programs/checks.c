@@ -71,6 +71,22 @@ APART void read_table(void)
     free((void *)table);
 }
 
+APART void count_entry(void)
+{
+    volatile unsigned char *counts = calloc(8, 1);
+    size_t at = 7 + (size_t)is_broken();
+    if (!counts[at])
+        counts[at] = 1;
+    free((void *)counts);
+}
+
+APART void mark_entry(void)
+{
+    volatile unsigned char *marks = calloc(9, 1);
+    marks[8 + is_broken()] = 1;
+    free((void *)marks);
+}
+
 APART int value_at(const volatile int *at)
 {
     return *at;
@@ -119,7 +135,7 @@ int main(int count, char **words)
         set_width();
     if (way == 'd')
         set_height();
-    if (way == 'e' || way == 'f' || way == 'm')
+    if (way == 'e' || way == 'f' || way == 'm' || way == 'o')
         read_table();
     if (way == 'g')
         add_row();
@@ -131,5 +147,9 @@ int main(int count, char **words)
         measure_name();
     if (way == 'l')
         print_name();
+    if (way == 'n')
+        count_entry();
+    if (way == 'o')
+        mark_entry();
     return 0;
 }

@@ -238,7 +238,7 @@ bool replay_debug(struct replay *replay, const struct entry *entry, struct error
 {
     AUTO_BUFFER bytes = {0};
     struct input input;
-    struct runner *runner = runners_find(&replay->rig.runners, entry->checker, entry->checked_with);
+    struct runner *runner = runners_for(&replay->rig.runners, entry);
     bool is_build = runner && runner->profile->build;
     if (entry->checker && !is_build)
         notice("it takes a checker to see this bug, so gdb may not stop. \"symfuzz report %s %s\" "

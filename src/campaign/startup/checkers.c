@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "binary/runtime.h"
@@ -15,6 +16,8 @@
 #define MEMCHECK_START_TIME 0.5
 #define MEMCHECK_SLOWNESS 30
 #define MEMCHECK_STATUS 97
+/* A checker that takes this long to start is not started again just to be timed. */
+#define SLOW_START 0.4
 #define MOST_BUILDS 8 /* each new entry goes to all of them */
 
 static bool is_asked(const struct checker_request *request, const char *name)
@@ -48,6 +51,7 @@ static bool try_sample(struct checker *checker, const struct checker_request *re
     AUTO_RUNNER runner;
     runner_open(&runner, profile, request->stop);
     runner.options.memory = SEED_MEMORY_LIMIT;
+    double start = clock_now();
     double seconds = request->seed_run ? SEED_TIME_LIMIT : request->plain->seconds;
     if (!runner_try(&runner, request->sample, EXECUTOR_SPAWN, seconds, outcome, error))
         return false;
@@ -66,7 +70,7 @@ static bool try_sample(struct checker *checker, const struct checker_request *re
     }
     profile_fit_limits(profile, outcome->seconds, outcome->memory);
     runner_refresh(&runner);
-    return outcome->end == RUN_TIMED_OUT ||
+    return outcome->end == RUN_TIMED_OUT || clock_now() - start > SLOW_START ||
            probe_cost(&runner, request->sample, &checker->cost, error);
 }
 
@@ -150,6 +154,7 @@ static bool add_heap_checker(struct checkers *checkers, const struct checker_req
             with_bounds && plain->reader ? modules_find(plain->reader) : NULL;
         if (reader && !bounds_has_debug_information(&checkers->heap.bounds, reader))
             log_fallback("no-debug-information", 0, "%s has no debug information.", reader->name);
+        checkers_add_past_reads(checkers);
         return true;
     }
     checkers_drop_last(checkers);

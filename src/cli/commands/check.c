@@ -30,6 +30,18 @@ static enum status judge_commit(const char *wanted, const struct finding *findin
     return STATUS_FAILED;
 }
 
+static void print_ticket(const struct rig *rig, const struct entry *entry,
+                         const struct input *input, const atomic_bool *stop)
+{
+    AUTO_BUFFER text = {0};
+    json_auto_t *explanation =
+        entry->finding.identity.class == FINDING_CRASH
+            ? explanation_make(&rig->programs.program, entry, input, NULL, stop)
+            : NULL;
+    ticket_of_file(&text, input->path, &rig->settings, entry, explanation);
+    fputs(buffer_text(&text), stdout);
+}
+
 static enum status check(struct arguments *arguments, struct error *error)
 {
     struct campaign_options *options = &arguments->campaign;
@@ -55,19 +67,26 @@ static enum status check(struct arguments *arguments, struct error *error)
         printf("Nothing went wrong.\n");
         return STATUS_CLEAN;
     }
-    if (arguments->bisect)
-        return judge_commit(arguments->bisect, &entry.finding, error);
+    AUTO_RETEST further = {0};
+    CLEANUP(entry_free) struct entry later = {0};
+    if (!retest_past_read(&rig.runners, &input, &entry, &further, error))
+        return STATUS_FAILED;
+    rig_make_entry(&further, path, &later);
+    if (arguments->bisect) {
+        enum status status = judge_commit(arguments->bisect, &entry.finding, error);
+        return status == STATUS_FAILED && later.finding.kind
+                   ? judge_commit(arguments->bisect, &later.finding, error)
+                   : status;
+    }
     if (entry.checker == CHECKER_HEAP && !kind_is_of_variable(finding_kind(&entry.finding)) &&
         !retest_with_memcheck(&rig.runners, &input, &entry.memcheck, &entry.finding.report, error))
         return STATUS_FAILED;
-    AUTO_BUFFER text = {0};
-    bool is_bug = entry.finding.identity.class == FINDING_CRASH;
-    json_auto_t *explanation =
-        is_bug ? explanation_make(&rig.programs.program, &entry, &input, NULL, options->stop)
-               : NULL;
-    ticket_of_file(&text, path, &rig.settings, &entry, explanation);
-    fputs(buffer_text(&text), stdout);
-    return is_bug ? STATUS_BUGS : STATUS_CLEAN;
+    print_ticket(&rig, &entry, &input, options->stop);
+    if (later.finding.kind) {
+        printf("\nAfter that read, the run goes on to a worse error.\n\n");
+        print_ticket(&rig, &later, &input, options->stop);
+    }
+    return entry.finding.identity.class == FINDING_CRASH ? STATUS_BUGS : STATUS_CLEAN;
 }
 
 static enum status run(struct arguments *arguments, struct error *error)

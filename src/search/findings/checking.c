@@ -38,6 +38,22 @@ static bool is_finding(const struct outcome *outcome, bool has_crashed)
            (outcome->identity.objected || !has_crashed);
 }
 
+/* A run stops at its first error, and a bad read often comes before a bad write. So an input with
+ * the finding `read` runs again, for up to that long, with reads ignored. */
+static bool look_past_read(struct checking *checking, const struct testcase *testcase,
+                           const struct crash_record *read, double seconds, struct error *error)
+{
+    struct runner *runner = runners_past_reads(checking->runners);
+    struct testcase aside = *testcase;
+    aside.counts = false;
+    struct outcome outcome;
+    struct crash_record *record;
+    return runner_try(runner, &aside.input, runner->options.executor, seconds, &outcome, error) &&
+           (!is_finding(&outcome, true) || outcome.is_bad_read ||
+            crashes_add(checking->crashes, runner, &aside, &outcome.identity, read->identity.id,
+                        &record, error));
+}
+
 bool checking_find_cause(struct checking *checking, const struct runner *runner,
                          const struct testcase *testcase, bool has_crashed, char cause[ID_SIZE],
                          bool *harmful, struct error *error)
@@ -45,13 +61,16 @@ bool checking_find_cause(struct checking *checking, const struct runner *runner,
     struct testcase aside = *testcase;
     aside.counts &= !has_crashed;
     enum checker_kind own = runner->profile->program->checker;
+    bool is_past_reads = runner->profile->program->ignores_reads;
     *cause = 0;
     for (size_t i = 0; !*cause && i < checking->runners->checkers->list.count; i++) {
         const struct checker *checker = checker_at(checking, i);
         enum checker_kind kind = checker->program.checker;
-        if (kind == CHECKER_MEMCHECK || (own && kind >= own) ||
+        if (kind == CHECKER_MEMCHECK || (own && kind >= own + is_past_reads) ||
             (has_crashed && kind == CHECKER_LEAKS))
             break;
+        if (is_past_reads && kind != CHECKER_HEAP)
+            continue;
         struct runner *checked = runners_at(checking->runners, i);
         struct outcome outcome;
         struct crash_record *record = NULL;
@@ -61,9 +80,13 @@ bool checking_find_cause(struct checking *checking, const struct runner *runner,
              !crashes_add(checking->crashes, checked, &aside, &outcome.identity, "", &record,
                           error)))
             return false;
+        if (record && outcome.is_bad_read &&
+            !look_past_read(checking, &aside, record, checked->options.seconds, error))
+            return false;
         *harmful |= record != NULL;
-        if (record && outcome.identity.objected == OBJECTED_TO_MEMORY &&
-            strcmp(record->identity.id, checker->seed_error) != 0)
+        if (record && (is_past_reads ? outcome.is_bad_read
+                                     : outcome.identity.objected == OBJECTED_TO_MEMORY &&
+                                           strcmp(record->identity.id, checker->seed_error) != 0))
             memcpy(cause, record->identity.id, ID_SIZE);
     }
     return true;
@@ -148,7 +171,7 @@ bool checking_run_memcheck(struct checking *checking, bool at_once, bool *harmfu
                                 input.seed,
                                 input.source,
                                 false};
-    struct runner *runner = runners_find(checking->runners, CHECKER_MEMCHECK, NULL);
+    struct runner *runner = runners_find(checking->runners, CHECKER_MEMCHECK);
     struct outcome outcome;
     struct crash_record *record = NULL;
     bool done = runner_try(runner, &testcase.input, EXECUTOR_SPAWN, runner->options.seconds,
@@ -179,10 +202,13 @@ static bool run_sample(struct checking *checking, size_t index, struct clean_mut
             return false;
         const struct seed *seed = mutants->seeds[at];
         struct testcase testcase = {mutants->inputs[at], seed, seed->record.name, true};
-        struct crash_record *record;
+        struct crash_record *record = NULL;
         uint64_t known = checking->crashes->new_bugs;
         if (is_finding(&outcome, false) &&
             !checking_report(checking, runner, &testcase, &outcome.identity, &record, error))
+            return false;
+        if (record && outcome.is_bad_read &&
+            !look_past_read(checking, &testcase, record, options.seconds, error))
             return false;
         if (checking->crashes->new_bugs > known)
             mutants->discoverer = LESSER(mutants->discoverer, at);

@@ -226,7 +226,7 @@ static bool prepare(struct turn_at *turn)
         log_fallback("unreadable-file", UINT64_MAX, "%s", error.text);
         return false;
     }
-    turn->runner = runners_find(&turn->fuzzer->runners, entry->checker, entry->checked_with);
+    turn->runner = runners_for(&turn->fuzzer->runners, entry);
     runner_refresh(&turn->fuzzer->runners.plain);
     turn->seed = seeds_find(setup->seeds, entry->seed);
     if (!turn->seed &&

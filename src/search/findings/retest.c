@@ -62,12 +62,11 @@ static bool try_with(struct trial *trial, struct runner *runner, unsigned rounds
 /* A build with a sanitizer sees all that the heap checker does. */
 static struct runner *find_witness(struct runners *runners, const struct entry *entry)
 {
-    struct runner *own = runners_find(runners, entry->checker, entry->checked_with);
+    struct runner *own = runners_for(runners, entry);
     if (own || (entry->checker != CHECKER_SANITIZER && entry->checker != CHECKER_HEAP))
         return own;
-    return runners->plain.profile->program->sanitized
-               ? &runners->plain
-               : runners_find(runners, CHECKER_SANITIZER, NULL);
+    return runners->plain.profile->program->sanitized ? &runners->plain
+                                                      : runners_find(runners, CHECKER_SANITIZER);
 }
 
 /* Whether an overflow of the stack or of a global variable crashes depends on where the compiler
@@ -79,8 +78,7 @@ static bool may_be_hidden(struct runners *runners, const struct entry *entry)
                      kind == KIND_WILD_WRITE || kind == KIND_WILD_READ;
     const char *old = runners->checkers->stored->producer, *new = runners->checkers->now->producer;
     return old && new &&strcmp(old, new) != 0 && is_damage && !*entry->cause &&
-           !runners->plain.profile->program->sanitized &&
-           !runners_find(runners, CHECKER_SANITIZER, NULL);
+           !runners->plain.profile->program->sanitized && !runners_find(runners, CHECKER_SANITIZER);
 }
 
 /* The settings know only the code that a seed runs. This input may load a plugin, start a helper or
@@ -188,10 +186,25 @@ bool retest_input(struct runners *runners, const struct input *input, struct ret
     return true;
 }
 
+bool retest_past_read(struct runners *runners, const struct input *input, const struct entry *first,
+                      struct retest *retest, struct error *error)
+{
+    *retest = (struct retest){0};
+    if (first->checker != CHECKER_HEAP || !text_starts_with(first->finding.detail, "read"))
+        return true;
+    struct runner *runner = runners_past_reads(runners);
+    struct outcome outcome;
+    retest->shown_by = runner->profile;
+    return runner_try(runner, input, runner->options.executor, runner->options.seconds, &outcome,
+                      error) &&
+           (!outcome.identity.objected || outcome.is_bad_read ||
+            triage_confirm(runner->triage, input, &outcome.identity, &retest->now, error));
+}
+
 bool retest_with_memcheck(struct runners *runners, const struct input *input,
                           enum memcheck_result *result, char **report, struct error *error)
 {
-    struct runner *runner = runners_find(runners, CHECKER_MEMCHECK, NULL);
+    struct runner *runner = runners_find(runners, CHECKER_MEMCHECK);
     CLEANUP(finding_free) struct finding now = {0};
     if (runner && !triage_confirm(runner->triage, input, NULL, &now, error))
         return false;

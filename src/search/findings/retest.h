@@ -32,3 +32,6 @@ bool retest_input(struct runners *runners, const struct input *input, struct ret
 bool retest_with_memcheck(struct runners *runners, const struct input *input,
                           enum memcheck_result *result, char **report, struct error *error);
 void retest_free(struct retest *retest);
+/* If the input's first error is a bad read, gives the bad write or free that follows, if any. */
+bool retest_past_read(struct runners *runners, const struct input *input, const struct entry *first,
+                      struct retest *retest, struct error *error);
