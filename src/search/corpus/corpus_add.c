@@ -13,6 +13,7 @@
 #define TRIM_LARGE ((size_t)16 * 1024)
 #define TRIM_SLACK 64
 #define TRIM_TRIES 16
+#define TRIM_TIME 0.03
 #define TRIM_BLOCKS 16
 
 struct addition {
@@ -51,7 +52,7 @@ static enum answer try_piece(void *context, const struct variant *piece)
 {
     struct addition *addition = context;
     struct candidate *candidate = &addition->candidate;
-    if (addition->tries++ == TRIM_TRIES)
+    if (addition->tries == TRIM_TRIES || addition->tries++ * addition->cost > TRIM_TIME)
         return ANSWER_STOP;
     struct input input = {piece->data, piece->size, .extension = candidate->seed->record.extension};
     const struct draft *draft = addition->draft;
