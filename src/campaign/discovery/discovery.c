@@ -142,18 +142,15 @@ static void rename_samples(struct discovery *discovery, const char *extension)
     words_free(&discovery->options->inputs);
 }
 
-/* While the program turns every file down, the likeliest one tells more than one that gets far. */
-static void try_likely(struct discovery *discovery, struct trials *trials,
-                       const struct library *library, struct form *form)
+static void improve_by_file(struct discovery *discovery, struct trials *trials,
+                            const struct shelved_file *file, enum hunt_goal goal, struct form *form)
 {
-    for (size_t i = 0; i < LESSER(library->count, LIKELY_FILES) && !form->is_accepted; i++) {
-        AUTO_SEEDS one = {0};
-        AUTO_BUFFER bytes = {0};
-        if (!library_read(&library->items[i], &bytes))
-            continue;
-        seeds_add(&one, library->items[i].path, library->items[i].extension, &bytes);
-        improve(discovery, trials, one.items, HUNT_PLAINLY, form);
-    }
+    AUTO_SEEDS one = {0};
+    AUTO_BUFFER bytes = {0};
+    if (!library_read(file, &bytes))
+        return;
+    seeds_add(&one, file->path, file->extension, &bytes);
+    improve(discovery, trials, one.items, goal, form);
 }
 
 /* A command is needed to tell good samples, and a good sample to tell the best command. */
@@ -166,12 +163,17 @@ static void find_both(struct discovery *discovery, struct trials *trials, struct
     if (!form->command.count)
         return;
     gather(discovery, trials, &library);
+    /* A subcommand that takes a line of text is seldom the main one. */
+    if (library.count && form->options_at > 1 && form->is_accepted)
+        improve_by_file(discovery, trials, library.items, HUNT_ACCEPTED, form);
     find_samples(discovery, trials, &library, &form->command, form->extension);
     AUTO_FREE char *first = text_command_line(&form->command);
     const struct seeds *samples = &discovery->samples;
     if (samples->count)
         improve(discovery, trials, samples->items, HUNT_PLAINLY, form);
-    try_likely(discovery, trials, &library, form);
+    /* While the program turns every file down, a likely one tells more than one that gets far. */
+    for (size_t i = 0; i < LESSER(library.count, LIKELY_FILES) && !form->is_accepted; i++)
+        improve_by_file(discovery, trials, &library.items[i], HUNT_PLAINLY, form);
     if (samples->count && (!form->is_accepted || form->options_at > 1))
         improve(discovery, trials, samples->items, HUNT_ACCEPTED, form);
     AUTO_FREE char *second = text_command_line(&form->command);

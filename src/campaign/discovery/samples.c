@@ -1,5 +1,6 @@
 #include "campaign/discovery/samples.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/table.h"
@@ -20,10 +21,14 @@ enum {
     NAMED_FILES = 40
 };
 
+/* A file that takes this much longer than an empty one counts for half. */
+#define SLOW_SECONDS 0.01
+
 struct entrant {
     const struct shelved_file *file;
     struct buffer bytes;
     struct trial trial;
+    double seconds; /* beyond those of an empty file */
 };
 
 static void mark_junk(struct trials *trials, const struct words *command, const char *extension)
@@ -46,7 +51,15 @@ static void mark_junk(struct trials *trials, const struct words *command, const 
 static double worth(const struct entrant *entrant, size_t blocks)
 {
     return (double)blocks * (entrant->trial.status ? 0.3 : 1) /
-           (1 + (double)entrant->bytes.size / LARGE_SIZE);
+           (1 + (double)entrant->bytes.size / LARGE_SIZE) / (1 + entrant->seconds / SLOW_SECONDS);
+}
+
+static double time_beyond_empty(struct trials *trials, const struct words *command,
+                                const struct input *input)
+{
+    struct input empty = {input->data, .extension = input->extension};
+    double seconds = trials_time(trials, command, input);
+    return seconds < SLOW_SECONDS / 4 ? 0 : fmax(0, seconds - trials_time(trials, command, &empty));
 }
 
 /* Each extension takes processes of its own, so a sample takes the first one's if that does as
@@ -89,13 +102,18 @@ void samples_choose(struct trials *trials, const struct words *command,
         struct entrant entrant = {.file = &library->items[i]};
         bool is_named = !extension && i < NAMED_FILES;
         trials->executor = is_named ? EXECUTOR_SPAWN : EXECUTOR_FORK;
-        if (library_read(entrant.file, &entrant.bytes))
-            entrant.trial = trials_run(trials, command,
-                                       &(struct input){entrant.bytes.data, entrant.bytes.size,
-                                                       is_named    ? entrant.file->extension
-                                                       : extension ? extension
-                                                                   : "",
-                                                       .path = entrant.file->path});
+        if (!library_read(entrant.file, &entrant.bytes)) {
+            buffer_free(&entrant.bytes);
+            continue;
+        }
+        struct input input = {entrant.bytes.data, entrant.bytes.size,
+                              is_named    ? entrant.file->extension
+                              : extension ? extension
+                                          : "",
+                              .path = entrant.file->path};
+        entrant.trial = trials_run(trials, command, &input);
+        if (!entrant.trial.status && worth(&entrant, entrant.trial.blocks.count) >= most / 4)
+            entrant.seconds = time_beyond_empty(trials, command, &input);
         double own = worth(&entrant, entrant.trial.blocks.count);
         if (entrant.trial.status < 0 || entrant.trial.blocks.count < LEAST_BLOCKS ||
             own < most / 4) {
@@ -110,6 +128,7 @@ void samples_choose(struct trials *trials, const struct words *command,
     }
     trials->executor = EXECUTOR_SPAWN;
     AUTO_TABLE reached = {0};
+    bool is_any_accepted = false;
     while (samples->count < MOST_SAMPLES) {
         const struct entrant *best = NULL;
         double best_gain = most / LEAST_GAIN;
@@ -128,7 +147,11 @@ void samples_choose(struct trials *trials, const struct words *command,
             table_put(&reached, hit_feature(*hit), 0);
         keep(best, extension ? extension : choose_extension(trials, command, best, samples),
              samples);
+        is_any_accepted |= !best->trial.status;
     }
+    /* Files that are all turned down may be of the wrong kind, and lead away from the right one. */
+    if (samples->count && !is_any_accepted)
+        seeds_add_line(samples, extension ? extension : "");
     LIST_EACH (entrant, &entrants) {
         buffer_free(&entrant->bytes);
         trial_free(&entrant->trial);

@@ -71,8 +71,8 @@ static void take_command(struct trials *trials, const struct words *command)
     words_add_all(own, command);
 }
 
-struct trial trials_run(struct trials *trials, const struct words *command,
-                        const struct input *input)
+static bool run_once(struct trials *trials, const struct words *command, const struct input *input,
+                     struct coverage *coverage, struct run *run)
 {
     take_command(trials, command);
     if (!trials->target)
@@ -80,12 +80,25 @@ struct trial trials_run(struct trials *trials, const struct words *command,
             target_open(&(struct target_setup){&trials->programs.program, .stop = trials->stop});
     struct run_options options = limits(trials);
     options.executor = trials->executor;
-    options.coverage = &trials->coverage;
+    options.coverage = coverage;
     options.request.thorough = true;
+    trials->has_failed =
+        trials->has_failed || !target_run(trials->target, input, &options, run, &trials->failure);
+    return !trials->has_failed;
+}
+
+double trials_time(struct trials *trials, const struct words *command, const struct input *input)
+{
+    struct run run;
+    return run_once(trials, command, input, NULL, &run) ? run.seconds : 0;
+}
+
+struct trial trials_run(struct trials *trials, const struct words *command,
+                        const struct input *input)
+{
     struct run run;
     struct trial trial = {.status = -1};
-    if (trials->has_failed ||
-        (trials->has_failed = !target_run(trials->target, input, &options, &run, &trials->failure)))
+    if (!run_once(trials, command, input, &trials->coverage, &run))
         return trial;
     trial.status = run.end == RUN_EXITED ? run.status : -1;
     trial.crashed = run.end == RUN_SIGNALLED;

@@ -40,7 +40,8 @@ bool trials_go_on(const struct trials *trials);
 /* Fails if a run could not be made, or the user has said to stop. */
 bool trials_check(const struct trials *trials, struct error *error);
 
-/* These three leave the command as the program's own, until the next is given. */
+/* These four leave the command as the program's own, until the next is given. */
+double trials_time(struct trials *trials, const struct words *command, const struct input *input);
 struct trial trials_run(struct trials *trials, const struct words *command,
                         const struct input *input);
 void trials_survey(struct trials *trials, const struct words *command, const struct input *input,
