@@ -70,6 +70,14 @@ static bool is_stale(struct campaign *campaign)
     return patience > 0 && progress.runs && progress.seconds - progress.last_find >= patience;
 }
 
+static bool is_quiet(const struct progress *progress)
+{
+    for (size_t class = 0; class < COUNT_OF(progress->findings); class ++)
+        if (progress->findings[class])
+            return false;
+    return progress->runs;
+}
+
 /* Returns whether it was posted in that time. */
 static bool wait_for(sem_t *semaphore, double seconds)
 {
@@ -92,13 +100,15 @@ static void watch(struct workers *workers, size_t running, double deadline)
             set_ends(campaign, deadline, now - campaign->started);
         }
         budget->closing = now >= deadline;
-        if (now >= budget->hard_end || *campaign->options->stop)
+        struct progress progress = stats_progress(&campaign->results.stats);
+        if (now >= budget->hard_end || *campaign->options->stop ||
+            (now >= deadline + QUIET_CLOSING_TIME && isfinite(budget->hard_end) &&
+             is_quiet(&progress)))
             budget->stop = true;
         if (now >= committed + COMMIT_INTERVAL && !workers->failed) {
             commit(workers);
             committed = clock_now();
         }
-        struct progress progress = stats_progress(&campaign->results.stats);
         progress.defects = campaign->results.crashes.defects;
         listener->progress(listener->context, &progress);
         double pause = fmin(now + WATCH_STEP, budget->closing ? INFINITY : deadline) - clock_now();

@@ -8,6 +8,8 @@
 
 /* After --time, for finds that are being confirmed or minimized. */
 #define CLOSING_TIME 1.0
+/* A campaign that has run mutants and found nothing has only the last inputs to see to. */
+#define QUIET_CLOSING_TIME 0.4
 /* Finishing each defect's input may take this share of --time instead, up to this long. */
 #define CLOSING_SHARE 0.05
 #define LONGEST_CLOSING_TIME 30.0
