@@ -72,21 +72,71 @@ char *source_producer(const struct binary *binary)
     return copy;
 }
 
-static Dwfl_Module *module_of(struct table *sources, const struct image *image)
+struct sized_symbol {
+    uint64_t start, size;
+    const char *name;
+    int binding;
+};
+
+struct source {
+    struct debug_file file;
+    /* libdw would read all its symbols for each address: 10 ms, in a large library. */
+    bool has_listed;
+    LIST(struct sized_symbol) symbols;
+};
+
+static struct source *source_of(struct table *sources, const struct image *image)
 {
-    struct debug_file *source = table_find(sources, (uintptr_t)image);
+    struct source *source = table_find(sources, (uintptr_t)image);
     if (source)
-        return source->module;
+        return source;
     source = memory_zeroed(1, sizeof *source);
     table_keep(sources, (uintptr_t)image, source);
     if (image->binary.file.elf)
-        debug_file_open(source, image->path);
-    return source->module;
+        debug_file_open(&source->file, image->path);
+    return source;
 }
 
-static void release(void *source)
+static Dwfl_Module *module_of(struct table *sources, const struct image *image)
 {
-    debug_file_close(source);
+    return source_of(sources, image)->file.module;
+}
+
+/* Signatures hold these names, so the order is libdw's: exported, innermost, and then not weak. */
+static bool is_better(const struct sized_symbol *a, const struct sized_symbol *b)
+{
+    if ((a->binding == STB_LOCAL) != (b->binding == STB_LOCAL))
+        return b->binding == STB_LOCAL;
+    if (a->start != b->start)
+        return a->start > b->start;
+    return a->binding == b->binding ? a->size < b->size : a->binding == STB_GLOBAL;
+}
+
+/* The name of the best that holds the address, or NULL. */
+static const char *symbol_at(struct source *source, uint64_t address)
+{
+    for (int i = 1; !source->has_listed && i < dwfl_module_getsymtab(source->file.module); i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        const char *name =
+            dwfl_module_getsym_info(source->file.module, i, &symbol, &start, NULL, NULL, NULL);
+        if (name && symbol.st_size && symbol.st_shndx && GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+            *LIST_APPEND(&source->symbols) =
+                (struct sized_symbol){start, symbol.st_size, name, GELF_ST_BIND(symbol.st_info)};
+    }
+    source->has_listed = true;
+    const struct sized_symbol *best = NULL;
+    LIST_EACH (symbol, &source->symbols)
+        if (address - symbol->start < symbol->size && (!best || is_better(symbol, best)))
+            best = symbol;
+    return best ? best->name : NULL;
+}
+
+static void release(void *item)
+{
+    struct source *source = item;
+    debug_file_close(&source->file);
+    free(source->symbols.items);
     free(source);
 }
 
@@ -306,13 +356,8 @@ void source_add_frames(struct frames *frames, struct table *sources, const struc
             position = call_position(unit, &scopes[i]);
         }
     }
-    if (!name && module) {
-        GElf_Off within = 0;
-        GElf_Sym symbol;
-        const char *nearest =
-            dwfl_module_addrinfo(module, address, &within, &symbol, NULL, NULL, NULL);
-        name = nearest && within < symbol.st_size ? source_readable_name(nearest) : NULL;
-    }
+    if (!name && module)
+        name = source_readable_name(symbol_at(source_of(sources, step->image), address));
     if (!name)
         name = find_in_go(step->image, address, &position);
     add_frame(frames, step, name, die, position);
