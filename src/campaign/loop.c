@@ -193,7 +193,7 @@ static bool run_chunk(struct loop *loop, struct error *error)
     loop->pace = result.seconds - checked < CHUNK_TIME ? LESSER(loop->pace * 2, CHUNK_INPUTS)
                                                        : GREATER(loop->pace / 2, 1);
     counting_learn(&fuzzer->counting, fuzzer->sheet.scheduler, result.seconds - checked,
-                   result.new_inputs, result.new_bugs);
+                   result.runs, result.new_inputs, result.new_bugs);
     timeouts_adapt(&fuzzer->timeouts, result.seconds);
     crashes_settle(crashes);
     return ran;

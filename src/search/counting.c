@@ -8,9 +8,10 @@
 #include "base/log.h"
 #include "search/records.h"
 
-/* Counted runs get as much time as plain ones when new blocks come this many seconds apart,
- * and at most this many times as much. Behind a check that only they skip, they get more. */
+/* Counted runs get as much time as plain ones when new blocks come this many seconds and runs
+ * apart, and at most this many times as much. Behind a check that only they skip, they get more. */
 #define EVEN_GAP 0.5
+#define EVEN_RUNS 200
 #define MOST_WEIGHT 2.0
 #define SKIPPING_WEIGHT 6.0
 #define GAP_MEMORY 8
@@ -43,7 +44,7 @@ bool counting_is_due(const struct counting *counting, struct scheduler *schedule
 }
 
 void counting_learn(struct counting *counting, struct scheduler *scheduler, double seconds,
-                    bool has_found, uint64_t bugs)
+                    uint64_t runs, bool has_found, uint64_t bugs)
 {
     double now = clock_now(), since = counting->last_find > 0 ? now - counting->last_find : 0;
     if (has_found || counting->last_find == 0) {
@@ -51,9 +52,10 @@ void counting_learn(struct counting *counting, struct scheduler *scheduler, doub
         counting->last_find = now;
     }
     counting->recent_bugs = counting->recent_bugs * exp(-seconds / BUG_MEMORY) + (double)bugs;
+    double even_gap = fmax(EVEN_GAP, EVEN_RUNS * seconds / (double)GREATER(runs, 1));
     double weight = counting_skips_checks(counting)
                         ? SKIPPING_WEIGHT
-                        : fmin(fmax(counting->gap, since) / EVEN_GAP, MOST_WEIGHT) /
+                        : fmin(fmax(counting->gap, since) / even_gap, MOST_WEIGHT) /
                               (1 + counting->recent_bugs / HALVING_BUGS);
     scheduler_ask(scheduler, WORK_COUNTED, weight / (1 + weight));
 }

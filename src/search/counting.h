@@ -26,7 +26,7 @@ bool counting_is_on(const struct counting *counting);
 bool counting_is_due(const struct counting *counting, struct scheduler *scheduler);
 /* Tells it of a chunk. Counted runs ask for more time as breakpoints dry up. */
 void counting_learn(struct counting *counting, struct scheduler *scheduler, double seconds,
-                    bool has_found, uint64_t bugs);
+                    uint64_t runs, bool has_found, uint64_t bugs);
 
 /* As shortcut_run_chunk. `seconds` is the limit that plain runs would get. */
 size_t counting_run(struct counting *counting, const struct input *seed, const struct input *inputs,

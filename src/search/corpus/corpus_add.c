@@ -267,7 +267,8 @@ bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struc
 {
     bool halted = false;
     while (fuzzer->candidates.count) {
-        DOING(&fuzzer->sheet, chunk ? WORK_NEW_ENTRIES : fuzzer->sheet.kind);
+        /* In a slow program nearly every counted run is new, so those pay for their own entries. */
+        DOING(&fuzzer->sheet, chunk && !chunk->is_counted ? WORK_NEW_ENTRIES : fuzzer->sheet.kind);
         struct addition addition = {fuzzer, fuzzer->candidates.items[--fuzzer->candidates.count],
                                     .halted = halted, .error = error};
         struct candidate *candidate = &addition.candidate;
