@@ -103,6 +103,7 @@ static void map_bounds(const struct code_module *module, uint64_t bias)
     struct bounds_state *state =
         map(BOUNDS_STATE, sizeof *state, PROT_READ | PROT_WRITE, fixed | MAP_ANONYMOUS, -1, 0);
     state->examine = bench.heap.examine;
+    state->module_count = 1;
     *state->modules =
         bias / CODE_PAGE << BOUNDS_ATLAS_BITS | bounds_record(&bench.heap.bounds, module);
 }
@@ -117,6 +118,7 @@ static void install(struct code_module *module, uint64_t bias, unsigned passes_o
                               passes_on & WITH_BREAKPOINTS ? &bench.coverage : NULL, &error) &&
                 probes_open(&bench.probes, &bench.counters, &error));
     instrumentation->states[PASS_HEAP] = &bench.heap;
+    map(HEAP_STATE, CODE_PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED | MAP_ANONYMOUS, -1, 0);
     if (passes_on >> PASS_BOUNDS & 1)
         map_bounds(module, bias);
     for (size_t pass = 0; pass < PASSES; pass++)
