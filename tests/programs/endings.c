@@ -104,8 +104,10 @@ static void exit_by_itself(void)
 
 static void spin(void)
 {
+    /* Some samples fall in the callee, but never all of them, even on a busy machine. */
     while (armed(0))
-        input[1]++;
+        for (int i = 0; i < 8; i++)
+            input[1]++;
 }
 
 static void block(void)
