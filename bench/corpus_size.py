@@ -18,7 +18,7 @@ from programs import FOLDER
 
 KEY = 0x9e3779b97f4a7c15  # of rooms.c
 ENTRY_SIZE = 21000
-RUN_TIME = 15
+RUN_TIME = 60
 
 
 def entry(room: int) -> bytes:
