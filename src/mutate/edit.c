@@ -45,10 +45,16 @@ size_t editor_scale(struct editor *editor, size_t most)
 size_t editor_place(struct editor *editor)
 {
     const struct fields *used = editor->materials->used;
+    const struct clues *clues = editor->materials->clues;
     size_t place = SIZE_MAX, size = editor->input->size;
     /* Bugs often need several changes to one record. */
     if (editor->last_place != SIZE_MAX && editor_one_in(editor, 3)) {
         place = editor->last_place + editor_below(editor, 2 * (size_t)NEARBY) - NEARBY;
+    } else if (editor->last_place == SIZE_MAX && clues && clues->place &&
+               editor_one_in(editor, 2)) {
+        /* What made the input new has had fewest edits, and the program reads on from there. */
+        size_t step = editor_scale(editor, NEARBY);
+        place = clues->place - 1 + (editor_one_in(editor, 3) ? -step : step - 1);
     } else if (used && used->count && !editor->moved && !editor_one_in(editor, 8)) {
         const struct field *stretch = &used->items[editor_below(editor, used->count)];
         place = stretch->offset + editor_below(editor, stretch->size);
@@ -65,7 +71,7 @@ void edit_input(struct buffer *input, enum edit_kind kind, unsigned count,
         [EDIT_VALUES] = edit_value,     [EDIT_FIELDS] = edit_field, [EDIT_BLOCKS] = edit_block,
         [EDIT_NUMBERS] = edit_number,   [EDIT_WORDS] = edit_word,   [EDIT_SPLICE] = edit_splice,
         [EDIT_OPERANDS] = edit_operand, [EDIT_TOKENS] = edit_token};
-    struct editor editor = {input, materials, rng, SIZE_MAX, false};
+    struct editor editor = {input, materials, rng, rng_next(rng), SIZE_MAX, false};
     size_t kinds = operands_count(materials->operands) ? EDIT_MIXED : EDIT_OPERANDS;
     for (unsigned i = 0; i < count && input->size; i++)
         edits[kind == EDIT_MIXED ? editor_below(&editor, kinds) : kind](&editor);

@@ -75,7 +75,7 @@ struct materials {
     const struct dictionary *given, *learned;
     const struct clues *clues;
     const struct buffer *other;   /* an input to splice with */
-    struct buffer phrases;        /* the program's own strings; it is only lent */
+    struct buffer phrases, names; /* see struct phrases; they are only lent */
     const struct fields *numbers; /* of at most 8 bytes */
     const struct fields *used;    /* the stretches that the program looks at */
     size_t largest;               /* no edit makes the input longer than this */

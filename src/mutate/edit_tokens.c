@@ -10,6 +10,7 @@ enum {
     LONGEST_FRAGMENT = 1024,
     LONGEST_STRING = 128,
     SEARCHED = 4096,
+    NEAR_NAMES = 4096,
     TRIES = 16
 };
 
@@ -165,6 +166,64 @@ static void replace_token(struct editor *editor, struct span token)
     }
 }
 
+/* Names of one kind, such as those of built-in functions, lie together in the program. */
+static void rename_word(struct editor *editor, struct span token)
+{
+    const struct buffer *names = &editor->materials->names;
+    for (int i = 0; i < 4 && size_of(token) && !isalpha(*bytes_of(token)); i++)
+        token = token_from(editor->input, token.end);
+    if (!size_of(token))
+        return;
+    char spaced[LONGEST_STRING + 3] = " ";
+    *(char *)mempcpy(spaced + 1, bytes_of(token), size_of(token)) = ' ';
+    const uint8_t *found = memmem(names->data, names->size, spaced, size_of(token) + 2);
+    size_t at = SIZE_MAX, step = editor_scale(editor, NEAR_NAMES);
+    if (found)
+        at = (size_t)(found - names->data) +
+             (editor_one_in(editor, 2) ? size_of(token) + step : -step);
+    put(editor, token, at < names->size ? token_around(names, at) : any_token(editor, names));
+}
+
+/* One item, and if there is any nearby, one that is more than a mark. */
+static struct span operand_from(const struct buffer *text, size_t at)
+{
+    struct span item = items_from(text, token_around(text, at).start, 1);
+    for (int i = 0; i < 4 && size_of(item) == 1 && class_of(*bytes_of(item)) == TOKEN_MARK; i++)
+        item = items_from(text, token_from(text, item.end).start, 1);
+    return item;
+}
+
+static void put_text(struct editor *editor, struct span old, const struct buffer *text)
+{
+    put(editor, old, (struct span){text, 0, text->size});
+}
+
+/* No entry may have shown the language's operators yet, so these are drawn by lot. */
+static void add_operation(struct editor *editor, struct span left)
+{
+    static const char marks[] = "!#$%&*+,-./:;<=>?@\\^|~";
+    AUTO_BUFFER text = {0};
+    const struct buffer *input = editor->input;
+    struct span right = operand_from(input, editor_below(editor, input->size));
+    const char *mark = &marks[editor_below(editor, sizeof marks - 1)];
+    buffer_append(&text, mark, 1);
+    if (editor_one_in(editor, 3))
+        buffer_append(
+            &text, editor_one_in(editor, 2) ? mark : &marks[editor_below(editor, sizeof marks - 1)],
+            1);
+    buffer_append(&text, bytes_of(right), size_of(right));
+    put_text(editor, (struct span){input, left.end, left.end}, &text);
+}
+
+/* Makes a list longer, now and then past its limit. */
+static void repeat_items(struct editor *editor, struct span items)
+{
+    AUTO_BUFFER text = {0};
+    for (size_t i = editor_scale(editor, editor_one_in(editor, 8) ? 256 : 2); i--;)
+        buffer_append(&text, bytes_of(items), size_of(items));
+    put_text(editor, (struct span){items.text, items.end, items.end}, &text);
+}
+
 /* What follows a token elsewhere can mostly follow it here too. */
 static void splice_after(struct editor *editor, struct span token)
 {
@@ -217,7 +276,7 @@ static void nest(struct editor *editor, struct span outer)
     buffer_append(&nested, bytes_of(inner), size_of(inner));
     for (size_t i = 0; i < depth; i++)
         buffer_append(&nested, editor->input->data + inner.end, outer.end - inner.end);
-    put(editor, inner, (struct span){&nested, 0, nested.size});
+    put_text(editor, inner, &nested);
 }
 
 void edit_token(struct editor *editor)
@@ -227,18 +286,27 @@ void edit_token(struct editor *editor)
         return;
     struct span items = items_from(editor->input, token.start, editor_scale(editor, 4));
     const struct buffer *donor = pick_donor(editor);
-    size_t choice = editor_below(editor, 16);
-    if (choice < 4) {
+    size_t choice = editor_below(editor, 24);
+    if (choice < 3 && editor->materials->names.size) {
+        rename_word(editor, token);
+    } else if (choice < 6) {
         replace_token(editor, token);
-    } else if (choice < 9) {
-        splice_after(editor, token);
     } else if (choice < 11) {
+        splice_after(editor, token);
+    } else if (choice < 13) {
         move_statement(editor, token.start);
-    } else if (choice < 14) {
+    } else if (choice < 15) {
         items.end = editor_one_in(editor, 2) ? items.end : items.start;
         put(editor, items,
             items_from(donor, any_token(editor, donor).start, editor_scale(editor, 4)));
-    } else if (choice < 15) {
+    } else if (choice < 17) {
+        put(editor, operand_from(editor->input, token.start),
+            operand_from(donor, editor_below(editor, donor->size)));
+    } else if (choice < 20) {
+        add_operation(editor, operand_from(editor->input, token.start));
+    } else if (choice < 22) {
+        repeat_items(editor, items);
+    } else if (choice < 23) {
         put(editor, items, (struct span){donor, 0, 0});
     } else if (size_of(items)) {
         nest(editor, items);

@@ -7,13 +7,17 @@ struct editor {
     struct buffer *input; /* never empty */
     const struct materials *materials;
     struct rng *rng;
+    uint64_t dice;     /* see editor_below */
     size_t last_place; /* SIZE_MAX before the first edit */
     bool moved;        /* bytes are no longer where the analysis saw them */
 };
 
+/* An edit makes a dozen small choices, for which rng_below would take longer than the edit. The top
+ * bits of a linear congruential generator (with the constants of Knuth's MMIX) are good enough. */
 static inline size_t editor_below(struct editor *editor, size_t bound)
 {
-    return rng_below(editor->rng, bound);
+    editor->dice = editor->dice * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)((unsigned __int128)editor->dice * bound >> 64);
 }
 
 static inline bool editor_one_in(struct editor *editor, size_t odds)

@@ -9,7 +9,7 @@ enum {
 
 static void fill(struct buffer *buffer, size_t size, struct rng *rng)
 {
-    static const char alphabet[] = "ab 09\n\xff";
+    static const char alphabet[] = "ab 09\n\xff(;)'";
     buffer_resize(buffer, size);
     for (size_t i = 0; i < size; i++)
         buffer->data[i] = (uint8_t)alphabet[rng_below(rng, sizeof alphabet)];
@@ -48,7 +48,7 @@ static void every_edit_keeps_within_bounds_and_most_change_something(void **stat
     struct field some[] = {
         {0, 8, true, 0, 0}, {30, 4, false, 0, 0}, {1000, 2, true, 0, 0}, {5, 2, false, 6, 5}};
     struct fields fields = {some, COUNT_OF(some), COUNT_OF(some)};
-    for (enum edit_kind kind = 0; kind <= EDIT_MIXED; kind++) {
+    for (enum edit_kind kind = 0; kind <= EDIT_TOKENS; kind++) {
         unsigned changed = 0, resized = 0, rounds = 5000;
         for (unsigned round = 0; round < rounds; round++) {
             AUTO_BUFFER input = {0};
@@ -61,6 +61,7 @@ static void every_edit_keeps_within_bounds_and_most_change_something(void **stat
                                           NULL,
                                           NULL,
                                           &other,
+                                          .names = {(uint8_t *)" ab ba a0 ", .size = 10},
                                           .numbers = &fields,
                                           &fields,
                                           LARGEST,
@@ -93,6 +94,53 @@ static void a_field_gets_boundary_values_in_its_byte_order(void **state)
         carried |= !memcmp(input.data + 2, "\0\0\x01\x05", 4);
     }
     assert_true(greatest && carried);
+}
+
+/* How many of so many mutants, each with one edit, hold that text. */
+static unsigned count_holding(const char *text, enum edit_kind kind,
+                              const struct materials *materials, const char *wanted)
+{
+    struct rng rng = rng_stream(5, 0);
+    unsigned count = 0;
+    for (int round = 0; round < 20000; round++) {
+        AUTO_BUFFER input = {0};
+        buffer_assign(&input, text, strlen(text));
+        edit_input(&input, kind, 1, materials, &rng);
+        count += !!memmem(input.data, input.size, wanted, strlen(wanted));
+    }
+    return count;
+}
+
+static void tokens_bring_operators_and_longer_lists(void **state)
+{
+    (void)state;
+    struct materials materials = {.largest = LARGEST};
+    assert_true(count_holding("f(x, y);", EDIT_TOKENS, &materials, "f(x, y|x);") > 0);
+    assert_true(count_holding("f(x, y);", EDIT_TOKENS, &materials, "f(x, y, y, y);") > 0);
+}
+
+static void a_word_mostly_gives_way_to_its_neighbours_in_the_program(void **state)
+{
+    (void)state;
+    AUTO_BUFFER names = {0};
+    for (int i = 0; i < 10000; i++)
+        buffer_printf(&names, " n%04d", i);
+    struct materials materials = {.names = names, .largest = LARGEST};
+    unsigned near = count_holding("n5000(x);", EDIT_TOKENS, &materials, "n500");
+    near -= count_holding("n5000(x);", EDIT_TOKENS, &materials, "n5000");
+    assert_true(near > 20 * (1 + count_holding("n5000(x);", EDIT_TOKENS, &materials, "n900")));
+}
+
+static void edits_gather_where_the_entry_changed(void **state)
+{
+    (void)state;
+    char text[LARGEST] = "";
+    memset(text, '.', sizeof text - 1);
+    memcpy(text + 100, "mark", 4);
+    struct clues clues = {.place = 101};
+    struct materials anywhere = {.largest = LARGEST}, near = {.clues = &clues, .largest = LARGEST};
+    unsigned whole = count_holding(text, EDIT_VALUES, &anywhere, "mark");
+    assert_true(20000 - count_holding(text, EDIT_VALUES, &near, "mark") > 5 * (20000 - whole));
 }
 
 static void dictionaries_as_people_save_them(void **state)
@@ -139,6 +187,9 @@ int main(void)
         cmocka_unit_test(replacing_agrees_with_joining_three_pieces),
         cmocka_unit_test(every_edit_keeps_within_bounds_and_most_change_something),
         cmocka_unit_test(a_field_gets_boundary_values_in_its_byte_order),
+        cmocka_unit_test(tokens_bring_operators_and_longer_lists),
+        cmocka_unit_test(a_word_mostly_gives_way_to_its_neighbours_in_the_program),
+        cmocka_unit_test(edits_gather_where_the_entry_changed),
         cmocka_unit_test(dictionaries_as_people_save_them),
         cmocka_unit_test(random_text_is_a_dictionary_or_an_error),
     };

@@ -29,6 +29,8 @@
 #define REPAIR_WEIGHT 4
 /* A harness has its own mutator because others seldom get far. */
 #define CUSTOM_WEIGHT 8
+/* Edits of tokens leave entries that still parse, which are the better parents. */
+#define TOKENS_WEIGHT 5
 /* Reading an entry from the disk, and its first run, cost about as much as a chunk. */
 #define CHUNKS_PER_READING 16
 /* An entry's row is written again once its time has doubled, and grown by this much. */
@@ -53,9 +55,10 @@ static enum stage choose_stage(const struct queue *queue)
     double weights[MOST_CHOICES] = {0};
     for (enum stage stage = 0; stage < STAGES; stage++)
         if (allowed >> stage & 1)
-            weights[stage] = stage >= STAGE_FLIPS    ? 2.0 / RUNGS
-                             : stage == STAGE_CUSTOM ? CUSTOM_WEIGHT
-                                                     : 1;
+            weights[stage] = stage >= STAGE_FLIPS               ? 2.0 / RUNGS
+                             : stage == STAGE_CUSTOM            ? CUSTOM_WEIGHT
+                             : stage == (enum stage)EDIT_TOKENS ? TOKENS_WEIGHT
+                                                                : 1;
     return (enum stage)schedule_choose(&queue->stages, weights);
 }
 
@@ -183,6 +186,7 @@ struct guided_chunk chunk_choose(struct queue *queue, size_t most, bool is_count
         .clues = &body->clues,
         .other = chunk.stage == STAGE_CUSTOM && other->file.size ? &other->file : &other->bytes,
         .phrases = queue->phrases.text,
+        .names = queue->phrases.names,
         .numbers = chunk.taint ? &chunk.taint->numbers : NULL,
         .used = chunk.taint ? &chunk.taint->used : NULL,
         .largest = GREATER(size, LESSER(size + growth, queue->max_length)),

@@ -6,8 +6,10 @@
 #include "base/limits.h"
 
 #define MOST_PHRASES (2 * MEGABYTE)
+#define MOST_NAMES ((size_t)128 * 1024) /* an edit may search them all */
 #define SEARCHED_DATA (4 * MEGABYTE)
 #define SHORTEST_PHRASE 3
+#define LONGEST_NAME 32
 
 /* Tables of numbers have printable stretches too, but few that are mostly letters. */
 static bool is_phrase(const uint8_t *bytes, size_t size)
@@ -16,6 +18,29 @@ static bool is_phrase(const uint8_t *bytes, size_t size)
     for (size_t i = 0; i < size; i++)
         letters += !!isalpha(bytes[i]);
     return letters >= SHORTEST_PHRASE && 2 * letters > size;
+}
+
+static bool is_name(const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (!isalnum(bytes[i]) && bytes[i] != '_')
+            return false;
+    return size > 1 && size <= LONGEST_NAME && isalpha(*bytes);
+}
+
+static void add(struct buffer *text, size_t room, const uint8_t *bytes, size_t size,
+                const char *ending)
+{
+    if (!text->data) {
+        buffer_resize(text, room);
+        *text->data = ' ';
+        text->size = 1;
+    }
+    size_t ending_size = strlen(ending);
+    if (text->size + size + ending_size > room)
+        return;
+    memcpy(mempcpy(text->data + text->size, bytes, size), ending, ending_size);
+    text->size += size + ending_size;
 }
 
 void phrases_learn(struct phrases *phrases, const struct code_module *module)
@@ -27,20 +52,14 @@ void phrases_learn(struct phrases *phrases, const struct code_module *module)
     if (!elf_file_section(module->binary.file.elf, ".rodata", &address))
         return;
     struct segment data = binary_at(&module->binary, address);
-    struct buffer *text = &phrases->text;
-    if (!text->data) {
-        buffer_resize(text, MOST_PHRASES);
-        text->size = 0;
-    }
     for (size_t start = 0, at = 0; at < LESSER(data.size, SEARCHED_DATA); at++) {
         if (isprint(data.bytes[at]))
             continue;
         size_t size = at - start;
-        if (!data.bytes[at] && is_phrase(data.bytes + start, size) &&
-            text->size + size + 2 <= MOST_PHRASES) {
-            memcpy(mempcpy(text->data + text->size, data.bytes + start, size), ";\n", 2);
-            text->size += size + 2;
-        }
+        if (!data.bytes[at] && is_phrase(data.bytes + start, size))
+            add(&phrases->text, MOST_PHRASES, data.bytes + start, size, ";\n");
+        if (!data.bytes[at] && is_name(data.bytes + start, size))
+            add(&phrases->names, MOST_NAMES, data.bytes + start, size, " ");
         start = at + 1;
     }
 }
@@ -48,5 +67,6 @@ void phrases_learn(struct phrases *phrases, const struct code_module *module)
 void phrases_free(struct phrases *phrases)
 {
     buffer_free(&phrases->text);
+    buffer_free(&phrases->names);
     table_free(&phrases->modules);
 }
