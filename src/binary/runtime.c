@@ -43,6 +43,12 @@ bool runtime_is_filter(const char *name)
     return runtime_is_plumbing(name) || matches(name, names, COUNT_OF(names));
 }
 
+bool runtime_is_sink(const char *name)
+{
+    static const char *const names[] = {"grep", "wc", "sort", "uniq", "cut", "md5sum", "sha*sum"};
+    return runtime_is_filter(name) || matches(name, names, COUNT_OF(names));
+}
+
 bool runtime_is_interpreter(const char *name)
 {
     static const char *const names[] = {"python[0-9]*", "libpython*", "perl",

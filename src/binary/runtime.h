@@ -20,6 +20,8 @@ bool runtime_is_module(const char *name);
 bool runtime_is_plumbing(const char *name);
 /* It may hand its input on to another program, changed or not. */
 bool runtime_is_filter(const char *name);
+/* A filter, or a tool that sums up what a pipeline prints. */
+bool runtime_is_sink(const char *name);
 bool runtime_is_interpreter(const char *name);
 /* The roles of a function, by its symbol. */
 unsigned runtime_roles(const char *symbol);

@@ -4,12 +4,18 @@
 #include "exec/supervisor.h"
 #include "exec/warm.h"
 
+/* How many inputs were run, and how many needed a slower executor. Both fade. */
+struct tally {
+    double ran, declined;
+};
+
 /* One executor's processes, for inputs of one file extension, with one instrumentation or none. */
 struct engine {
     enum executor executor;
     char *extension;
     bool is_warm;
     struct warm_point point;
+    struct tally warm_tally;
     struct target_setup setup;
     struct installation installation;
     double cost;         /* of starting up, in seconds; 0 if each run starts anew */

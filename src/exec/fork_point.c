@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "binary/runtime.h"
 #include "exec/process/tracee.h"
@@ -26,6 +27,7 @@ struct search {
     const char *obstacle;
     struct warm_up pass;
     struct warm_point point;
+    bool serves_pipes; /* a snapshot's agent will stand in for the rest of a pipeline */
 };
 
 static bool starts_task(const struct call *call)
@@ -83,8 +85,12 @@ static bool touches_input(const struct search *search, const struct call *call)
 {
     struct file_use uses[CALL_MOST_FILES];
     size_t count = call_files(call, uses);
+    struct stat input = search->sandbox->input.status;
+    if (count && search->serves_pipes && search->program->is_piped &&
+        stat(proc_fd_path(call->tid, STDIN_FILENO).text, &input))
+        return false;
     for (size_t i = 0; i < count; i++)
-        if (call_uses_file(call, &uses[i], &search->sandbox->input.status))
+        if (call_uses_file(call, &uses[i], &input))
             return true;
     return false;
 }
@@ -97,14 +103,18 @@ static bool is_reader(const struct search *search, const struct call *call)
     return !strcmp(executable, search->program->reader);
 }
 
-static bool has_pipe(pid_t pid)
+/* Whether it needs some other process at the far end of a descriptor. */
+static bool has_partner(const struct search *search, pid_t pid)
 {
     AUTO_WORDS names = {0};
     file_list(AT_FDCWD, proc_path(pid, "fd").text, &names);
     LIST_EACH (name, &names) {
         struct stat status;
-        if (!stat(proc_fd_path(pid, (int)strtol(*name, NULL, 10)).text, &status) &&
-            (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+        int fd = (int)strtol(*name, NULL, 10);
+        bool is_served = search->serves_pipes && fd <= STDERR_FILENO &&
+                         (fd != STDIN_FILENO || search->program->is_piped);
+        if (!stat(proc_fd_path(pid, fd).text, &status) &&
+            ((S_ISFIFO(status.st_mode) && !is_served) || S_ISSOCK(status.st_mode)))
             return true;
     }
     return false;
@@ -115,7 +125,7 @@ static enum call_action hold(struct search *search, const struct call *call)
     search->obstacle = "it has other threads or children when it opens its input";
     if (call->tid != call->process)
         return CALL_ABANDON;
-    if (call->tid != search->root && has_pipe(call->tid)) {
+    if (call->tid != search->root && has_partner(search, call->tid)) {
         search->obstacle = "the process that reads the input is part of a pipeline";
         return CALL_ABANDON;
     }
@@ -205,12 +215,16 @@ enum attempt fork_point_reach(struct engine *engine, const struct input_chunk *c
                               struct error *error)
 {
     const struct program *program = engine->sandbox.setup->program;
-    struct search search = {AT_THE_INPUT, program, .obstacle = "it did not come to its input",
+    struct search search = {AT_THE_INPUT,
+                            program,
+                            .obstacle = "it did not come to its input",
                             .pass = {chunk->options->warm, .file = &engine->sandbox.input},
-                            .point = engine->point};
-    bool needs_wrapper =
-        program->is_wrapped &&
-        (program->needs_wrapper || runtime_is_filter(file_base_name(program->reader)));
+                            .point = engine->point,
+                            .serves_pipes =
+                                engine->executor == EXECUTOR_SNAPSHOT && program->is_alone};
+    bool needs_wrapper = program->is_wrapped &&
+                         (program->needs_wrapper || (program->is_piped && !search.serves_pipes) ||
+                          runtime_is_filter(file_base_name(program->reader)));
     enum attempt attempt = ATTEMPT_REFUSED;
     if (needs_wrapper)
         error_format(error, "its result depends on more than the process that reads the input");

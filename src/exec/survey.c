@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "binary/runtime.h"
 #include "exec/process/tracee.h"
+#include "exec/relay.h"
 #include "exec/sandbox/companions.h"
 #include "exec/sandbox/runtime_options.h"
 #include "exec/supervisor.h"
@@ -41,8 +42,10 @@ struct watcher {
     unsigned execs; /* by the root */
     /* When the root exited, and when a process that it left last made a call; or 0. */
     double root_exit, last_work;
-    bool found_code; /* that was hidden from a guessed command */
-    bool goes_on;    /* after that call, without waiting for anything but time */
+    struct relay relay;
+    unsigned workers; /* executables that were started, other than shells and common filters */
+    bool found_code;  /* that was hidden from a guessed command */
+    bool goes_on;     /* after that call, without waiting for anything but time */
 };
 
 static void note_path(struct words *paths, const char *path)
@@ -163,6 +166,17 @@ static void learn_linger(const struct watcher *watcher, const struct run *run)
         *linger = fmax(*linger, run->left_running && run->end == RUN_EXITED ? 2 * took : INFINITY);
 }
 
+static void learn_pipeline(const struct watcher *watcher, const struct input *seed,
+                           const struct run *run)
+{
+    struct program *program = watcher->program;
+    program->is_piped = relay_is_whole(&watcher->relay, seed->size);
+    program->needs_wrapper |= watcher->relay.has_arrived && !program->is_piped;
+    program->is_alone =
+        program->reader && watcher->workers == !runtime_is_sink(file_base_name(program->reader));
+    program->usual_status = run->status;
+}
+
 static enum call_action watch_call(void *context, const struct call *call)
 {
     struct watcher *watcher = context;
@@ -172,10 +186,11 @@ static enum call_action watch_call(void *context, const struct call *call)
         return CALL_CONTINUE;
     watcher->program->makes_pipe |= text_starts_with(call->name, "pipe");
     watcher->program->sanitized |= maps_shadow(call);
-    if (!call->result && text_starts_with(call->name, "execve") &&
-        (call->tid != watcher->root || ++watcher->execs > 1)) {
+    if (!call->result && text_starts_with(call->name, "execve")) {
         AUTO_FREE char *helper = tracee_executable(call->tid);
-        note_path(&watcher->program->files, helper);
+        watcher->workers += !runtime_is_sink(file_base_name(helper));
+        if (call->tid != watcher->root || ++watcher->execs > 1)
+            note_path(&watcher->program->files, helper);
     }
     note_code(watcher->program, call);
     survey->wanted_network |= !strcmp(call->name, "socket") &&
@@ -184,6 +199,8 @@ static enum call_action watch_call(void *context, const struct call *call)
         call->result == -EXDEV && watcher->sandbox.granted & LAUNCHER_HAS_FIRST_LANDLOCK;
     if (call->result == -EPERM && *call->name)
         snprintf(survey->refused_call, sizeof survey->refused_call, "%s", call->name);
+    if (relay_follow(&watcher->relay, call))
+        note_reader(watcher, call);
     struct file_use uses[CALL_MOST_FILES];
     size_t count = call_files(call, uses);
     for (size_t i = 0; i < count; i++) {
@@ -194,6 +211,7 @@ static enum call_action watch_call(void *context, const struct call *call)
                    call_uses_file(call, &uses[i], &watcher->sandbox.input.status)) {
             survey->read_input = true;
             note_reader(watcher, call);
+            relay_begin(&watcher->relay, call);
         }
     }
     return CALL_CONTINUE;
@@ -217,8 +235,10 @@ static bool watch_run(struct watcher *watcher, const struct target_setup *setup,
     if (plan.root) {
         supervise(&supervisor, &plan, run);
         learn_linger(watcher, run);
+        learn_pipeline(watcher, seed, run);
         sandbox_output(&watcher->sandbox, KEPT_OUTPUT, &watcher->survey->output);
     }
+    table_free(&watcher->relay.written);
     supervisor_close(&supervisor);
     sandbox_close(&watcher->sandbox);
     return plan.root;

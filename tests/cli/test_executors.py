@@ -10,7 +10,7 @@ from support import BUILD, PATIENCE, wait_until
 
 MUTANTS = 400
 KINDS = ("globals", "stack", "heap", "mappings", "descriptors", "signals", "registers", "folder",
-         "outside", "seldom", "hangs")
+         "outside", "links", "seldom", "hangs")
 FAULTING = ("heap", "mappings", "signals", "hangs")
 
 
@@ -59,6 +59,25 @@ def test_snapshot_of_other_builds(compare, build, kind, flags):
 def test_file_calls_give_what_the_kernel_gives(compare, build):
     counts = compare("snapshot", build("leaks/calls"), "@@", size=128, mutants=2000)
     assert counts["from_snapshot"] > 1500
+
+
+@pytest.mark.parametrize("script", ['cat "$1" | "$0"', 'cat < "$1" | "$0" /dev/stdin',
+                                    'cat "$1" | "$0" | wc -c', '"$0" < "$1" | cat'])
+def test_the_one_program_of_a_pipeline_gets_snapshots(compare, build, script):
+    counts = compare("snapshot", "sh", "-c", script, build("leaks/piped"), "@@", size=48)
+    assert counts["from_snapshot"] == MUTANTS
+
+
+@pytest.mark.parametrize("script", ['cat -v "$1" | "$0"', '(echo; cat "$1") | "$0"',
+                                    'cat "$1" | tr a b | "$0"', '"$0" < "$1" | "$0"'])
+def test_a_pipeline_that_does_more_is_run_whole(compare, build, script):
+    counts = compare("snapshot", "sh", "-c", f"{script}; true", build("leaks/piped"), "@@",
+                     mutants=20)
+    assert counts["from_snapshot"] == 0
+
+
+def test_output_that_is_read_back_needs_no_slower_executor(compare, state):
+    assert compare("snapshot", state, "reread", "@@")["from_snapshot"] == MUTANTS
 
 
 def test_what_cannot_be_undone_drops_to_fork(compare, state):

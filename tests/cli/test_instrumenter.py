@@ -54,7 +54,7 @@ def test_a_program_that_each_run_starts_anew_is_like_any_other(symfuzz, build, w
     symfuzz.write("seed", b"k" + PLUGIN_SEED[1:])
     command = [build("late"), "@@", *plugins(build)]
     if way == "pipeline":
-        command = ["sh", "-c", 'cat "$1" | "$0" /dev/stdin "$2" "$3"', *command]
+        command = ["sh", "-c", 'dd if="$1" | "$0" /dev/stdin "$2" "$3"', *command]
     options = ["--executor", "spawn"] * (way == "spawn")
     assert_all_passes_worked(symfuzz.fuzz_until_found(
         "-i", "seed", "--without", "analysis", *options, "--", *command, file="original*"))

@@ -68,10 +68,11 @@ def test_a_harnesses_own_mutator_is_used(symfuzz, build):
 
 @pytest.mark.parametrize("script, executor", [
     ('test -f "$1" && "$0" plain "$1"; exit $?', "snapshot"),
-    ('cat "$1" | "$0" plain', "fork"),
-    ('how=$(echo plain); cat "$1" | "$0" $how', "fork"),
+    ('cat "$1" | "$0" plain', "snapshot"),
+    ('cat "$1" | tr x y | "$0" plain', "fork"),
+    ('how=$(echo plain); cat "$1" | "$0" $how', "snapshot"),
     ('"$0" plain "$1"; test $? -gt 9', "fork")],
-    ids=["child", "pipeline", "substitution", "own-status"])
+    ids=["child", "pipeline", "filter", "substitution", "own-status"])
 def test_a_child_that_reads_the_input_is_covered(symfuzz, build, script, executor):
     symfuzz.write("seed", b"abcd")
     report = symfuzz.fuzz_until_found("-i", "seed", "--without", "analysis", "--", "sh", "-c",

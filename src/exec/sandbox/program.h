@@ -59,7 +59,10 @@ struct program {
     bool sanitized;     /* built with ASan or MSan */
     bool is_32_bit;     /* true of the process that reads the input */
     bool is_wrapped;    /* the process or the executable that it starts as is not the reader */
-    bool needs_wrapper; /* set by the start-up check: the reader alone gives other results */
+    bool is_piped;      /* the reader's standard input is a pipe, which cat fills with the input */
+    bool is_alone;      /* the run's other processes are only shells and common filters */
+    int usual_status;   /* of the command, on the seed */
+    bool needs_wrapper; /* the reader alone gives other results; the start-up check may set it */
     bool lazy_binding;  /* it does not start with every symbol bound at once */
 };
 

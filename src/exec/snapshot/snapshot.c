@@ -3,6 +3,7 @@
 #include <seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "exec/process/capture.h"
@@ -19,9 +20,6 @@
 #define SNAPSHOT_CHUNK_BYTES ((size_t)256 * 1024)
 /* A new process now and then bounds whatever leaks from run to run unnoticed. */
 #define SNAPSHOT_LIFETIME 10.0
-/* Runs that a snapshot cannot do are repeated by the fork server. It is given up once there have
- * been this many and they outnumber the rest three to one. */
-#define SNAPSHOT_PATIENCE 8
 
 struct snapshot {
     struct fork_server server;
@@ -29,11 +27,11 @@ struct snapshot {
     double born;
     struct held_input held;
     bool keep_output;
+    bool fills_pipe;     /* so the command's status is that of a later process */
     struct stop usual;   /* has the layout of the snapshot */
     struct stop unusual; /* for a run that loaded more code */
     size_t stride;       /* how many runs a chunk gets through, lately */
     double last_timeout, timeout_gap;
-    uint64_t ran, declined;
 };
 
 static enum attempt open_snapshot(struct engine *engine, const struct input_chunk *chunk,
@@ -54,6 +52,8 @@ static enum attempt open_snapshot(struct engine *engine, const struct input_chun
         error_format(error, "its sanitizer's shadow memory is too large to put back");
         return ATTEMPT_REFUSED;
     }
+    LIST_EACH (file, &snapshot->server.files)
+        snapshot->fills_pipe |= file->fd == STDOUT_FILENO && S_ISFIFO(file->status.st_mode);
     capture_layout(&snapshot->usual, snapshot->server.pid);
     return ATTEMPT_RAN;
 }
@@ -143,19 +143,15 @@ static struct run describe_stop(struct snapshot *snapshot, const struct monitor 
     return (struct run){.end = signalled ? RUN_SIGNALLED : RUN_TIMED_OUT, .last = stop};
 }
 
-static enum attempt decline(struct snapshot *snapshot, const struct monitor *monitor,
-                            struct error *error)
+static enum attempt decline(const struct monitor *monitor, struct error *error)
 {
     AUTO_FREE char *call = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, (int)monitor->call);
     if (monitor->cause)
         error_format(error, "%s", monitor->cause);
-    else if (monitor->end == MONITOR_READ_BACK)
-        error_format(error, "it reads its own output back");
     else
         error_format(error, "it calls %s in a way that cannot be undone",
                      call ? call : "the kernel");
-    bool rare = ++snapshot->declined < SNAPSHOT_PATIENCE || snapshot->declined < 3 * snapshot->ran;
-    return rare ? ATTEMPT_DECLINED : ATTEMPT_REFUSED;
+    return ATTEMPT_DECLINED;
 }
 
 static double processor_time(const struct agent_process *agent)
@@ -194,7 +190,9 @@ static enum attempt snapshot_run(struct engine *engine, struct input_chunk *chun
     monitor_watch(&monitor);
     size_t count = monitor.finished;
     for (size_t i = 0; i < count; i++)
-        chunk->runs[i] = (struct run){.end = RUN_EXITED, .status = agent->reply->statuses[i]};
+        chunk->runs[i] = (struct run){.end = RUN_EXITED,
+                                      .status = snapshot->fills_pipe ? monitor.program->usual_status
+                                                                     : agent->reply->statuses[i]};
     if (chunk->options->is_timed)
         chunk->runs->seconds = processor_time(agent) - spent;
     size_t loaded_count = agent->request->count;
@@ -209,12 +207,16 @@ static enum attempt snapshot_run(struct engine *engine, struct input_chunk *chun
         agent_unload(agent);
     /* What was recorded is of the run that ended the chunk, which may be for another executor. */
     chunk->is_unfinished = count < loaded_count && monitor.end > MONITOR_TIMED_OUT;
-    snapshot->keep_output |= monitor.end == MONITOR_READ_BACK;
+    bool learns_to_keep = monitor.end == MONITOR_READ_BACK && !snapshot->keep_output;
+    snapshot->keep_output |= learns_to_keep;
+    if (learns_to_keep && !count) {
+        probes_begin_chunk(&engine->installation.probes, chunk->options->recording);
+        return snapshot_run(engine, chunk, error);
+    }
     if (count < chunk->count)
         snapshot->stride = (3 * snapshot->stride + count + 2) / 4;
-    snapshot->ran += count;
     if (!count)
-        return decline(snapshot, &monitor, error);
+        return decline(&monitor, error);
     chunk->count = count;
     return ATTEMPT_RAN;
 }

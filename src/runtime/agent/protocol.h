@@ -65,6 +65,7 @@ struct agent_mapping {
 struct agent_file {
     struct stat status;
     char name[AGENT_NAME]; /* in the run's folder, or "" */
+    bool carries_input;    /* it is a pipe that holds the input's bytes */
 };
 
 struct agent_descriptor {

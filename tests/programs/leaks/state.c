@@ -181,6 +181,30 @@ static void outside(void)
     see_bytes(mapped, mapped == MAP_FAILED ? 0 : 16);
 }
 
+/* LLVM's tools ask for the real name of each file that they open. */
+static void links(void)
+{
+    static const char *const names[] = {"early", "/etc/passwd", "/etc", "./made"};
+    char link[32], path[PAGE];
+    see_result(access("/proc/self/fd", R_OK));
+    int fd = open(names[in[0] % 4], in[0] % 4 == 3 ? O_WRONLY | O_CREAT : O_RDONLY, 0600);
+    snprintf(link, sizeof link, "/proc/self/fd/%d", in[1] & 1 ? dup2(fd, 20 + in[2] % 100) : fd);
+    long length = readlink(link, path, sizeof path - 1);
+    path[length > 0 ? length : 0] = 0;
+    struct stat named = {0}, opened = {0};
+    see_result(stat(path, &named));
+    fstat(fd, &opened);
+    see(*path == '/' && named.st_ino == opened.st_ino);
+}
+
+static void reread(void)
+{
+    char back[sizeof in];
+    int fd = open("made", O_RDWR | O_CREAT, 0600);
+    see_result(write(fd, in, sizeof in));
+    see_bytes(back, pread(fd, back, sizeof back, 0));
+}
+
 static void *thread_work(void *unused)
 {
     probe(early_block);
@@ -257,6 +281,8 @@ int main(int count, char **words)
                  {"registers", registers},
                  {"folder", folder},
                  {"outside", outside},
+                 {"links", links},
+                 {"reread", reread},
                  {"seldom", seldom},
                  {"always", always},
                  {"hangs", hangs},

@@ -3,6 +3,7 @@
 enum {
     /* A run that keeps more in one file goes to a slower executor. */
     ROOM = 16 << 20,
+    PIPE_ROOM = 64 << 10,
     LONGEST_TRANSFER = 0x7ffff000
 };
 
@@ -34,12 +35,14 @@ void files_restore(const uint8_t *input, size_t size)
         file->status = SETUP->files[i].status;
         file->removed = file->mapped = false;
         file->content = NULL;
+        if (!i || SETUP->files[i].carries_input) {
+            file->content = input;
+            file->status.st_size = (off_t)size;
+        }
         if (names_changed)
             set_name(file, SETUP->files[i].name);
     }
     names_changed = false;
-    files[0].content = input;
-    files[0].status.st_size = (off_t)size;
 }
 
 struct file *files_at(int index)
@@ -109,8 +112,31 @@ bool file_is_device(const struct file *file)
     return !S_ISREG(file->status.st_mode);
 }
 
+bool file_is_pipe(const struct file *file)
+{
+    return S_ISFIFO(file->status.st_mode);
+}
+
+static long drain(struct file *pipe, void *data, uint64_t size)
+{
+    uint64_t held = (uint64_t)file_waiting(pipe, 0);
+    size = size < held ? size : held;
+    memcpy(data, pipe->content, size);
+    pipe->content += size;
+    pipe->status.st_size -= (off_t)size;
+    return (long)size;
+}
+
+long file_waiting(const struct file *file, uint64_t offset)
+{
+    long left = file->status.st_size - (long)offset;
+    return file_is_pipe(file) && left > PIPE_ROOM ? PIPE_ROOM : left;
+}
+
 long file_read(struct file *file, void *data, uint64_t size, uint64_t offset)
 {
+    if (file_is_pipe(file))
+        return drain(file, data, size);
     uint64_t end = (uint64_t)file->status.st_size;
     if (offset >= end)
         return 0;
@@ -162,6 +188,8 @@ long file_write(struct file *file, const void *data, uint64_t size, uint64_t off
 void file_status(const struct file *file, struct stat *status)
 {
     *status = file->status;
+    if (file_is_pipe(file))
+        status->st_size = 0;
     if (!file->real_path)
         status->st_blocks = (blkcnt_t)page_up((uint64_t)status->st_size) / 512;
 }

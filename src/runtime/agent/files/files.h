@@ -29,8 +29,11 @@ void file_rename(struct file *file, const char *name);
 /* Whether the folder has gained or lost a name in this run. */
 bool files_names_changed(void);
 
-/* It is /dev/null. */
+/* It is /dev/null or a pipe, and so has no offset and swallows what is written. */
 bool file_is_device(const struct file *file);
+bool file_is_pipe(const struct file *file);
+/* What FIONREAD gives. */
+long file_waiting(const struct file *file, uint64_t offset);
 long file_read(struct file *file, void *data, uint64_t size, uint64_t offset);
 long file_write(struct file *file, const void *data, uint64_t size, uint64_t offset);
 void file_resize(struct file *file, uint64_t size);

@@ -73,6 +73,8 @@ long io_transfer(struct call *call)
     if (!file)
         return pass_on(call, description);
 
+    if (placed && file_is_pipe(file))
+        return -ESPIPE;
     if ((description->flags & O_ACCMODE) == (reads ? O_WRONLY : O_RDONLY))
         return -EBADF;
     struct iovec whole = {(void *)call->arguments[1], call->arguments[2]};
@@ -111,7 +113,7 @@ long io_seek(struct call *call)
     if (whence > SEEK_END)
         agent_unsupported();
     if (file_is_device(description->file))
-        return 0;
+        return file_is_pipe(description->file) ? -ESPIPE : 0;
     uint64_t offset =
         call->arguments[1] + (whence == SEEK_SET   ? 0
                               : whence == SEEK_CUR ? description->offset
@@ -133,10 +135,9 @@ long io_control_device(struct call *call)
         agent_unsupported();
     if (!description->file)
         return pass_on(call, description);
-    if (request != FIONREAD || file_is_device(description->file))
+    if (request != FIONREAD || S_ISCHR(description->file->status.st_mode))
         return -ENOTTY;
-    *(int *)call->arguments[2] =
-        (int)((uint64_t)description->file->status.st_size - description->offset);
+    *(int *)call->arguments[2] = (int)file_waiting(description->file, description->offset);
     return 0;
 }
 
@@ -159,6 +160,8 @@ long io_attend(struct call *call)
     }
     if (call->number == SYS_getpeername || call->number == SYS_getsockname)
         return -ENOTSOCK;
+    if (call->number == SYS_fadvise64 && file_is_pipe(file))
+        return -ESPIPE;
     if (!file || file_is_device(file) ||
         (file->real_path && (call->number == SYS_fchmod || call->number == SYS_fchown)))
         agent_unsupported();

@@ -145,6 +145,8 @@ long names_open(struct call *call)
     int flags = is_creat ? O_CREAT | O_WRONLY | O_TRUNC : (int)rest[0];
     unsigned mode = (unsigned)rest[!is_creat] & ALLPERMS & ~mask;
     descriptors_need_room();
+    if (place_lists_descriptors(&place))
+        agent_unsupported();
     if (place.name && !*place.name && (flags & O_TMPFILE) == O_TMPFILE) {
         struct file *file = files_create("", mode);
         file->status.st_nlink = 0;
@@ -236,7 +238,15 @@ long names_inspect(struct call *call)
     bool takes_folder =
         number != SYS_stat && number != SYS_lstat && number != SYS_access && number != SYS_readlink;
     struct place place;
-    const uint64_t *rest = locate(&place, call, takes_folder);
+    const uint64_t *rest = call->arguments + takes_folder + 1;
+    bool reads_link = (number == SYS_readlink || number == SYS_readlinkat) && (int)rest[1] > 0;
+    size_t length = reads_link ? place_follow_descriptor((const char *)rest[-1], place.whole) : 0;
+    if (length) {
+        length = length < (unsigned)rest[1] ? length : (unsigned)rest[1];
+        memcpy((void *)rest[0], place.whole, length);
+        return (long)length;
+    }
+    locate(&place, call, takes_folder);
     if (place.file && !place.name && number != SYS_stat && number != SYS_newfstatat)
         agent_unsupported(); /* /dev/stdin and its like are links */
     if (place.file)
@@ -247,9 +257,7 @@ long names_inspect(struct call *call)
         return ask(&place, call, takes_folder ? (unsigned)rest[1] : 0, (struct stat *)rest[0]);
     if (number == SYS_access || number == SYS_faccessat)
         return ask(&place, call, (unsigned)rest[0], NULL);
-    if ((number == SYS_readlink || number == SYS_readlinkat) && (int)rest[1] > 0)
-        return read_link(&place, call);
-    return call_kernel(call);
+    return reads_link ? read_link(&place, call) : call_kernel(call);
 }
 
 /* NULL if there is no such file. Real ones must stay as they are. */

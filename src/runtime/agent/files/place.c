@@ -9,7 +9,7 @@ void place_note_working_folder(void)
     INSIST(SYS_getcwd, working_folder, sizeof working_folder);
 }
 
-static size_t read_folder_path(long fd, char *path)
+static size_t read_real_path(long fd, char *path)
 {
     char link[] = "/proc/self/fd/000", *end = link + sizeof link - 4;
     for (long power = fd > 99 ? 100 : fd > 9 ? 10 : 1; power; power /= 10)
@@ -47,13 +47,44 @@ static long named_descriptor(const char *path)
     for (long fd = 0; fd < 3; fd++)
         if (text_equal(path, streams[fd]))
             return fd;
-    const char *digits = text_after(path, "/dev/fd");
-    digits = digits ? digits : text_after(path, "/proc/self/fd");
-    if (!digits)
+    const char *digits = text_after(path, "/dev/fd/");
+    digits = digits ? digits : text_after(path, "/proc/self/fd/");
+    if (!digits || !*digits)
         return -1;
-    if (digits[0] != '/' || digits[1] < '0' || digits[1] > '9' || digits[2])
+    long fd = 0;
+    for (; *digits >= '0' && *digits <= '9' && fd < AGENT_DESCRIPTORS; digits++)
+        fd = 10 * fd + *digits - '0';
+    if (*digits)
         agent_unsupported();
-    return digits[1] - '0';
+    return fd;
+}
+
+bool place_lists_descriptors(const struct place *place)
+{
+    return text_equal(place->whole, "/dev/fd") || text_equal(place->whole, "/proc/self/fd");
+}
+
+size_t place_follow_descriptor(const char *link, char path[2 * AGENT_PATH])
+{
+    long fd = text_after(link, "/dev/std") ? -1 : named_descriptor(link);
+    const struct description *description = fd < 0 ? NULL : descriptors_find((uint64_t)fd);
+    if (!description)
+        return 0;
+    const struct file *file = description->file;
+    if (!file)
+        return read_real_path(description->real, path);
+    if (file->real_path) {
+        long real = INSIST(SYS_open, file->real_path, O_PATH);
+        size_t length = read_real_path(real, path);
+        KERNEL(SYS_close, real);
+        return length;
+    }
+    if (file->removed || !*file->name)
+        agent_unsupported();
+    size_t length = text_length(SETUP->folder);
+    memcpy(path, SETUP->folder, length);
+    extend(path, length, file->name);
+    return text_length(path);
 }
 
 void place_find(struct place *place, int folder, const char *path)
@@ -71,7 +102,7 @@ void place_find(struct place *place, int folder, const char *path)
         if (!description || description->file)
             agent_unsupported();
         place->folder = description->real;
-        length = read_folder_path(description->real, place->whole);
+        length = read_real_path(description->real, place->whole);
     }
     extend(place->whole, length, path);
     if (*SETUP->input_path && text_equal(place->whole, SETUP->input_path)) {

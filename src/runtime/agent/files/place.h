@@ -14,3 +14,8 @@ struct place {
 /* Call this whenever the working folder has changed. */
 void place_note_working_folder(void);
 void place_find(struct place *place, int folder, const char *path);
+/* Whether it is a folder such as /proc/self/fd, whose contents would be the agent's. */
+bool place_lists_descriptors(const struct place *place);
+/* Gives the target of a link in that folder, with no NUL, and returns its length. Returns 0 for any
+ * other path. */
+size_t place_follow_descriptor(const char *link, char path[2 * AGENT_PATH]);
