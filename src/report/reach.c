@@ -104,8 +104,12 @@ static json_t *module_json(struct namer *namer, const struct block_map *map,
                                is_whole ? json_integer((json_int_t)whole.total) : json_null());
     struct table names = {0};
     size_t count = functions->extents.count;
-    source_each_function(&namer->sources, image_get(&namer->images, module->path), keep_name,
-                         &names);
+    AUTO_TABLE starts = {0};
+    for (size_t i = 0; i < count; i++)
+        if (tallies[i].total)
+            table_put(&starts, tallies[i].start, 0);
+    source_each_function(&namer->sources, image_get(&namer->images, module->path), &starts,
+                         keep_name, &names);
     qsort(tallies, count, sizeof *tallies, most_unreached_first);
     struct unreached_source source = {map, guards, &names, describe_place, namer};
     json_object_set_new(object, "unreached_blocks",

@@ -374,7 +374,8 @@ bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struc
 {
     struct runner *runner = &fuzzer->runners.plain;
     struct run_options options = options_for(fuzzer, evaluation);
-    bool samples = evaluation->origin == ORIGIN_MUTANT && fuzzer->setup->checkers->list.count;
+    bool samples = evaluation->origin == ORIGIN_MUTANT && fuzzer->setup->checkers->list.count &&
+                   !fuzzer->is_behind;
     const struct crashes *crashes = &fuzzer->crashes;
     double earlier_bugs = (double)crashes->new_bugs + crashes->rarity;
     size_t earlier_finds = fuzzer_count_finds(fuzzer);

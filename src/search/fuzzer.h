@@ -50,6 +50,7 @@ struct fuzzer {
     struct crashes crashes;
     struct timeouts timeouts;
     LIST(struct candidate) candidates; /* that wait for corpus_add_all */
+    bool is_behind;                    /* new entries have used up their time with the checkers */
     struct run runs[CHUNK_INPUTS];
 };
 
@@ -58,7 +59,7 @@ enum origin {
     ORIGIN_SEED_CHECK,  /* is a seed fit to use? Nothing is observed, and a hang is the caller's. */
     ORIGIN_IMPORT,      /* a seed, or a file of an earlier invocation or of another shard */
     ORIGIN_CALIBRATION, /* a candidate, to learn its cost */
-    ORIGIN_TRIM,        /* a part of a candidate */
+    ORIGIN_TRIM,        /* a candidate or a part of it, which the checkers do not get */
     ORIGIN_RETRY,       /* a suspect */
     ORIGIN_TRIAGE       /* a file given to the triage command */
 };

@@ -2,13 +2,17 @@
 
 import os
 import random
+import sqlite3
 import time
+from contextlib import closing
 
+from planted import only
 from support import wait_until
 
 KEY, ROOMS, DOOR = 0x9e3779b97f4a7c15, 4093, 56
 KILLS = int(os.environ.get("SYMFUZZ_KILLS", 6))
 MAIN_BLOCKS = 40  # more than the program has outside its rooms
+UNCHECKED = 16  # among the flags of an entry
 AUTO = dict(r=None, without=["analysis", "memcheck"])
 
 
@@ -61,3 +65,15 @@ def test_where_the_time_went_is_told_and_outlives_a_resume(fuzz, build):
     second = fuzz(program, "@@", runs=20001, status=0, **AUTO)
     after = second.report["time"]
     assert before["mutants"] > 0 and all(after[name] >= before[name] for name in before)
+
+
+def test_a_resumed_campaign_checks_the_entries_that_were_still_waiting(fuzz, build):
+    command = (build("silent"), "guarded", "@@")
+    fuzz(*command, r=None, runs=600, without=[*AUTO["without"], "heap-check"], status=0)
+    entries = {path.read_bytes() for path in fuzz.saved("corpus").iterdir()}
+    with closing(sqlite3.connect(fuzz.saved("campaign.db"))) as database, database:
+        database.execute(f"UPDATE corpus SET flags = flags | {UNCHECKED}")
+    bug = fuzz(*command, runs=601, **AUTO).bug
+    assert only(list(fuzz.saved("bugs").glob(f"{bug['id']}/original*"))).read_bytes() in entries
+    with closing(sqlite3.connect(fuzz.saved("campaign.db"))) as database:
+        assert not database.execute(f"SELECT * FROM corpus WHERE flags & {UNCHECKED}").fetchall()

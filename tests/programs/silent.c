@@ -19,6 +19,8 @@ int main(int count, char **words)
     kept = malloc(100);
     if (!strcmp(mode, "heap") || (!strcmp(mode, "by-variable") && getenv("STRICT_MODE")))
         poke(kept, 99 + armed);
+    if (!strcmp(mode, "guarded") && armed)
+        poke(kept, 100);
     if (!strcmp(mode, "global"))
         table[15 + armed] = neighbour[0];
     if (!strcmp(mode, "uninitialized") && armed && kept[5] == 'x') // NOLINT(*OperatorResult)

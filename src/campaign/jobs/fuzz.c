@@ -54,6 +54,12 @@ static void tell_what_was_left(const struct search *search, const struct seeds *
     if (untried)
         notice("%zu seed%s or corpus file%s had not been run when the campaign ended.", untried,
                text_plural(untried), text_plural(untried));
+    size_t unchecked = 0;
+    LIST_EACH (entry, &search->corpus.entries.entries)
+        unchecked += (*entry)->facts.is_unchecked;
+    if (unchecked)
+        notice("%zu new input%s not been to the checkers yet. A larger --time catches up.",
+               unchecked, unchecked == 1 ? " has" : "s have");
     if (search->cut_short)
         notice("%" PRIu64 " slow run%s stopped early to save time. With --runs, none is.",
                (uint64_t)search->cut_short, search->cut_short == 1 ? " was" : "s were");

@@ -90,7 +90,7 @@ bool reach_lcov(const struct coverage *coverage, FILE *out, struct error *error)
         AUTO_BLOCK_MAP map;
         block_map_make(&map, *module, true);
         seen.map = &map;
-        source_each_function(&sources, image, take_function, &seen);
+        source_each_function(&sources, image, NULL, take_function, &seen);
         source_each_line(&sources, image, take_line, &seen);
         table_free(&seen.names);
     }

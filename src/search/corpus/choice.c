@@ -11,6 +11,9 @@
 #define UNFAVOURED_ENERGY 0.3
 /* Rarity is taken from this many of an entry's features, evenly spread. */
 #define SAMPLED_FEATURES 256
+/* A slow entry costs this many times what its seed does, and at least this long. */
+#define SLOW_FACTOR 10
+#define SLOW_COST 0.005
 
 struct corpus_entry *corpus_any(const struct corpus *corpus, struct rng *rng)
 {
@@ -35,6 +38,11 @@ void entry_measure_rarity(const struct corpus *corpus, struct corpus_entry *entr
         if (feature_is_code(known->feature.id))
             entry->rarity += (double)stride / known->holders / known->holders;
     }
+}
+
+bool entry_is_slow(const struct corpus_entry *entry)
+{
+    return entry->facts.slowness > SLOW_FACTOR && entry->facts.cost > SLOW_COST;
 }
 
 /* What took long to find is hard to reach, and much rare code has much around it. */
@@ -89,6 +97,8 @@ struct corpus_entry *corpus_unanalysed(const struct corpus *corpus, struct rng *
 
 void newcomers_add(struct newcomers *newcomers, const struct corpus_entry *entry)
 {
+    if (entry_is_slow(entry))
+        return;
     if (newcomers->count == MOST_NEWCOMERS)
         memcpy(newcomers->items, newcomers->items + MOST_NEWCOMERS / 2,
                (newcomers->count /= 2) * sizeof *newcomers->items);

@@ -159,6 +159,15 @@ static void add_feature(struct corpus *corpus, struct corpus_entry *entry, struc
         retire_redundant(corpus, former);
 }
 
+/* A slow one would keep dozens waiting, so it changes places with the one that is due last. */
+static void await_checks(struct corpus *corpus, const struct corpus_entry *entry)
+{
+    uint64_t *first = LIST_APPEND(&corpus->unchecked);
+    uint64_t *own = entry_is_slow(entry) ? corpus->unchecked.items : first;
+    *first = *own;
+    *own = entry->key;
+}
+
 struct corpus_entry *corpus_add(struct corpus *corpus, const struct entry_facts *facts,
                                 const struct features *features)
 {
@@ -169,6 +178,8 @@ struct corpus_entry *corpus_add(struct corpus *corpus, const struct entry_facts 
                                        .place = corpus->entries.count};
         *LIST_APPEND(&corpus->entries) = entry;
         table_keep(&corpus->by_key, entry->key, entry);
+        if (facts->is_unchecked)
+            await_checks(corpus, entry);
     }
     entry->pins++;
     entry->facts.is_wanted |= facts->is_wanted;
@@ -198,7 +209,7 @@ void corpus_free(struct corpus *corpus)
         corpus_retire(corpus, corpus->entries.items[0]);
     void *lists[] = {corpus->entries.items,  corpus->features.items, corpus->unsaved.items,
                      corpus->cached.items,   corpus->clued.items,    corpus->fresh.items,
-                     corpus->unsolved.items, corpus->hinted.items};
+                     corpus->unsolved.items, corpus->hinted.items,   corpus->unchecked.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     table_free(&corpus->by_key);

@@ -31,15 +31,16 @@ struct entry_facts {
     char digest[DIGEST_SIZE], parent[DIGEST_SIZE]; /* the parent's is "" for a file from outside */
     size_t seed;                                   /* the index of the one that it descends from */
     uint64_t size;
-    double cost;     /* of one run */
-    double slowness; /* its cost over its seed's */
-    double effort;   /* grows with how long nothing had been found before it */
-    double earned;   /* by what its mutants have found */
-    double spent;    /* on its mutants */
-    bool is_wanted;  /* for its own sake, so it never retires */
-    bool is_given;   /* its file was there before it was an entry, and is never deleted */
-    bool is_packed;  /* its body is its file, unpacked */
-    bool is_twin;    /* it is there to mutate the contents of the entry with the same file */
+    double cost;       /* of one run */
+    double slowness;   /* its cost over its seed's */
+    double effort;     /* grows with how long nothing had been found before it */
+    double earned;     /* by what its mutants have found */
+    double spent;      /* on its mutants */
+    bool is_wanted;    /* for its own sake, so it never retires */
+    bool is_given;     /* its file was there before it was an entry, and is never deleted */
+    bool is_unchecked; /* the checkers and the instrumented copy have not had it yet */
+    bool is_packed;    /* its body is its file, unpacked */
+    bool is_twin;      /* it is there to mutate the contents of the entry with the same file */
 };
 
 /* It keeps its address for as long as it is in the corpus, or pinned. */
@@ -90,7 +91,8 @@ struct corpus {
     struct table feature_places; /* by id */
     size_t block_count;          /* among the features */
     uint64_t added;
-    LIST(uint64_t) unsaved; /* the keys of entries that have changed, or retired */
+    LIST(uint64_t) unchecked; /* the keys of those that wait, the latest last */
+    LIST(uint64_t) unsaved;   /* the keys of entries that have changed, or retired */
 
     LIST(struct corpus_entry *) cached;
     size_t cache_size;
@@ -128,6 +130,8 @@ struct corpus_entry *corpus_any_at_hand(const struct corpus *corpus, struct rng 
  * that pass the test, which may be NULL too. */
 struct corpus_entry *corpus_choose(const struct corpus *corpus, struct corpus_entry *best,
                                    bool (*is_fit)(const struct corpus_entry *), struct rng *rng);
+/* Such an entry does not go first for being new. */
+bool entry_is_slow(const struct corpus_entry *entry);
 double entry_energy(const struct corpus_entry *entry);
 void entry_measure_rarity(const struct corpus *corpus, struct corpus_entry *entry);
 /* The most promising of those not analysed yet, or NULL. */

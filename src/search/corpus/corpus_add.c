@@ -4,151 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "mutate/repair/unpack.h"
-#include "triage/minimize/search.h"
-
-/* A new entry is trimmed back toward its parent's size, or a quarter of that if it is large. Each
- * try hits a breakpoint for each of its new blocks. */
-#define TRIM_LARGE ((size_t)16 * 1024)
-#define TRIM_SLACK 64
-#define TRIM_TRIES 16
-#define TRIM_TIME 0.03
-#define TRIM_BLOCKS 16
-
-struct addition {
-    struct fuzzer *fuzzer;
-    struct candidate candidate;
-    double cost;
-    struct features features;
-    struct operands operands;
-    const struct draft *draft; /* while it is trimmed, if it needs repairs */
-    unsigned tries;
-    bool halted; /* a run failed or was cancelled */
-    struct error *error;
-};
-
-static struct input input_of(const struct candidate *candidate)
-{
-    return (struct input){
-        candidate->bytes.data, candidate->bytes.size, candidate->seed->record.extension,
-        .contents = candidate->contents.repairs.count ? &candidate->contents : NULL};
-}
-
-/* A run that hits breakpoints is slow, so the cost is that of the next one. */
-static void measure(struct addition *addition)
-{
-    struct candidate *candidate = &addition->candidate;
-    struct input input = input_of(candidate);
-    struct evaluation evaluation = {ORIGIN_CALIBRATION, &input, &candidate->seed, 1,
-                                    .novelty = &candidate->novelty};
-    double start = clock_now();
-    addition->halted = !fuzzer_evaluate(addition->fuzzer, &evaluation, addition->error);
-    addition->cost = clock_now() - start - evaluation.confirm_time;
-}
-
-/* A piece will do if it still hits all that was new, and ends the same way. */
-static enum answer try_piece(void *context, const struct variant *piece)
-{
-    struct addition *addition = context;
-    struct candidate *candidate = &addition->candidate;
-    if (addition->tries == TRIM_TRIES || addition->tries++ * addition->cost > TRIM_TIME)
-        return ANSWER_STOP;
-    struct input input = {piece->data, piece->size, .extension = candidate->seed->record.extension};
-    const struct draft *draft = addition->draft;
-    addition->halted = draft && !draft->make(draft->context, piece, false, &input, addition->error);
-    if (addition->halted)
-        return ANSWER_STOP;
-    struct evaluation evaluation = {ORIGIN_TRIM,
-                                    &input,
-                                    &candidate->seed,
-                                    1,
-                                    .seconds = fuzzer_short_limit(addition->fuzzer, addition->cost),
-                                    .watched = candidate->novelty.blocks.items,
-                                    .watched_count = candidate->novelty.blocks.count};
-    addition->halted = !fuzzer_evaluate(addition->fuzzer, &evaluation, addition->error);
-    if (addition->halted)
-        return ANSWER_STOP;
-    const struct run *run = evaluation.run;
-    bool as_good =
-        !evaluation.outcome.found && run->end == RUN_EXITED && run->status == candidate->status;
-    LIST_EACH (block, &candidate->novelty.blocks)
-        as_good = as_good && hits_contain(run->hits, run->hit_count, *block);
-    if (as_good && draft) {
-        draft->accept(draft->context);
-        buffer_assign(&candidate->bytes, input.data, input.size);
-        contents_assign(&candidate->contents, input.contents);
-    }
-    return as_good ? ANSWER_YES : ANSWER_NO;
-}
-
-/* It stops at a goal, since what lies beyond the new code is context that later mutants need. */
-static void trim(struct addition *addition, size_t parent_size)
-{
-    struct candidate *candidate = &addition->candidate;
-    struct input input = input_of(candidate);
-    size_t goal = parent_size > TRIM_LARGE ? parent_size / 4 : parent_size;
-    size_t before = input.contents ? input.contents->bytes.size : input.size;
-    if (before <= goal + TRIM_SLACK || candidate->novelty.blocks.count > TRIM_BLOCKS)
-        return;
-    AUTO_REPAIRING repairing;
-    if (repairing_open(&repairing, &addition->fuzzer->counting, NULL, &input,
-                       fuzzer_short_limit(addition->fuzzer, addition->cost)))
-        addition->draft = &repairing.draft;
-    struct buffer *bytes = addition->draft ? &repairing.start : &candidate->bytes;
-    search_shorter(bytes, goal, &(struct oracle){try_piece, addition});
-    addition->draft = NULL;
-    if (addition->halted || bytes->size == before)
-        return;
-    log_decision("trimmed an input from %zu to %zu bytes, which hit the same new blocks.", before,
-                 bytes->size);
-    measure(addition);
-}
-
-static void observe(struct addition *addition)
-{
-    struct candidate *candidate = &addition->candidate;
-    struct input input = input_of(candidate);
-    struct input seed = seed_input(candidate->seed);
-    addition->halted =
-        !counting_observe(&addition->fuzzer->counting, &seed, &input, candidate->status,
-                          &addition->features, &addition->operands, addition->error);
-}
-
-/* Only the blocks that an entry was the first to hit are on record. So an input that could retire
- * an entry is tried on that one's blocks too. */
-static void challenge(struct addition *addition, struct corpus *corpus,
-                      const struct entry_facts *facts)
-{
-    struct fuzzer *fuzzer = addition->fuzzer;
-    struct features blocks = {0};
-    LIST(struct hit) watched = {0};
-    {
-        HOLDING(&corpus->lock);
-        corpus_list_rivals(corpus, facts, &addition->features, &blocks);
-    }
-    LIST_EACH (block, &blocks) {
-        struct hit hit = coverage_find(fuzzer->setup->feedback.coverage, block->id);
-        if (hit.module)
-            *LIST_APPEND(&watched) = hit;
-    }
-    struct candidate *candidate = &addition->candidate;
-    struct input input = input_of(candidate);
-    struct evaluation evaluation = {ORIGIN_TRIM,
-                                    &input,
-                                    &candidate->seed,
-                                    1,
-                                    .watched = watched.items,
-                                    .watched_count = watched.count,
-                                    .novelty = &candidate->novelty};
-    addition->halted = watched.count && !fuzzer_evaluate(fuzzer, &evaluation, addition->error);
-    bool is_clean = watched.count && !addition->halted && evaluation.outcome.end == RUN_EXITED;
-    for (size_t i = 0; is_clean && i < watched.count; i++)
-        if (hits_contain(evaluation.run->hits, evaluation.run->hit_count, watched.items[i]))
-            LIST_APPEND(&addition->features)->id = hit_feature(watched.items[i]);
-    free(blocks.items);
-    free(watched.items);
-}
+#include "search/corpus/addition.h"
 
 /* Gives the entry its body, unless it had one. */
 static void enter(struct corpus_sink *sink, const struct entry_facts *facts,
@@ -182,6 +39,7 @@ static void keep_unpacked(struct addition *addition, struct corpus_sink *sink,
                  buffer_text(&names));
     input.contents = &contents;
     facts.is_twin = facts.is_packed = true;
+    facts.is_unchecked = false;
     /* It has no features to show how rare it is. */
     facts.effort *= log2(2 + (double)input.progress.edges);
     enter(sink, &facts, &(struct features){0}, &input);
@@ -198,6 +56,7 @@ static struct entry_facts facts_of(const struct addition *addition, const struct
                                 .effort = log10(10 + (double)sink->dry_runs),
                                 .is_wanted = candidate->is_wanted,
                                 .is_given = candidate->is_given,
+                                .is_unchecked = addition->defers,
                                 .is_packed = candidate->contents.repairs.count};
     names_digest(facts.digest, candidate->bytes.data, candidate->bytes.size,
                  candidate->seed->record.extension);
@@ -210,6 +69,15 @@ static struct progress_made judge(struct corpus *corpus, const struct features *
 {
     HOLDING(&corpus->lock);
     return corpus_judge(corpus, features);
+}
+
+static void add_blocks(struct addition *addition, struct corpus *corpus,
+                       const struct entry_facts *facts)
+{
+    if (!addition->halted)
+        addition_challenge(addition, corpus, facts);
+    LIST_EACH (hit, &addition->candidate.novelty.blocks)
+        LIST_APPEND(&addition->features)->id = hit_feature(*hit);
 }
 
 /* Only now are its features used up, and counted in what the user is told. */
@@ -235,16 +103,14 @@ static bool keep(struct addition *addition, struct corpus_sink *sink, const stru
         log_decision("an input is not kept, as it has no new feature.");
         return true;
     }
-    if (!addition->halted)
-        challenge(addition, &sink->entries, &facts);
-    LIST_EACH (hit, &novelty->blocks)
-        LIST_APPEND(&addition->features)->id = hit_feature(*hit);
+    add_blocks(addition, &sink->entries, &facts);
     progress.edges = GREATER(progress.edges, novelty->blocks.count);
     AUTO_FREE char *name = corpus_file_name(&sink->entries, &facts);
     if (!corpus_files_save(&sink->files, name, &candidate->bytes, error))
         return false;
-    struct new_input input = {candidate->bytes, novelty->blocks.items, novelty->blocks.count,
-                              progress,         &addition->operands,   input_of(candidate).contents,
+    struct new_input input = {candidate->bytes,      novelty->blocks.items,
+                              novelty->blocks.count, progress,
+                              &addition->operands,   candidate_input(candidate).contents,
                               .chunk = chunk};
     enter(sink, &facts, &addition->features, &input);
     note_safe(addition, &sink->entries);
@@ -262,36 +128,100 @@ static bool keep(struct addition *addition, struct corpus_sink *sink, const stru
     return true;
 }
 
+/* Makes a candidate of the latest unchecked entry, and returns that pinned. NULL if there is none.
+ */
+static struct corpus_entry *take_unchecked(struct corpus *corpus, struct candidate *candidate,
+                                           struct entry_facts *facts)
+{
+    HOLDING(&corpus->lock);
+    while (corpus->unchecked.count) {
+        struct corpus_entry *entry =
+            corpus_find(corpus, corpus->unchecked.items[--corpus->unchecked.count]);
+        if (!entry || !corpus_pin(corpus, entry))
+            continue;
+        const struct entry_body *body = entry->body;
+        const struct buffer *file = body->file.size ? &body->file : &body->bytes;
+        *facts = entry->facts;
+        *candidate = (struct candidate){.seed = &corpus->seeds->items[facts->seed], .status = -1};
+        buffer_assign(&candidate->bytes, file->data, file->size);
+        if (body->repairs && body->file.size) {
+            buffer_assign(&candidate->contents.bytes, body->bytes.data, body->bytes.size);
+            repairs_assign(&candidate->contents.repairs, body->repairs);
+        }
+        return entry;
+    }
+    return NULL;
+}
+
+static void note_checked(const struct addition *addition, struct corpus *corpus,
+                         struct corpus_entry *entry)
+{
+    HOLDING(&corpus->lock);
+    if (!entry->is_retired) {
+        entry->facts.is_unchecked = addition->halted;
+        corpus_unpin(corpus, corpus_add(corpus, &entry->facts, &addition->features));
+        corpus_set_operands(corpus, entry, &addition->operands);
+    }
+    corpus_unpin(corpus, entry);
+}
+
+/* In a large program, these runs of an entry take as long as dozens of mutants. */
+static bool check_entries(struct fuzzer *fuzzer, struct corpus *corpus, struct error *error)
+{
+    for (;;) {
+        AUTO_ADDITION addition = {fuzzer, .error = error};
+        struct entry_facts facts;
+        bool is_due = fuzzer->setup->budget->exact ||
+                      scheduler_credit(fuzzer->sheet.scheduler, WORK_ENTRY_CHECKS) > 0;
+        fuzzer->is_behind = !is_due;
+        struct corpus_entry *entry =
+            is_due ? take_unchecked(corpus, &addition.candidate, &facts) : NULL;
+        if (!entry)
+            return true;
+        DOING(&fuzzer->sheet, WORK_ENTRY_CHECKS);
+        const struct seed *seed = addition.candidate.seed;
+        struct testcase testcase = {candidate_input(&addition.candidate), seed, seed->record.name,
+                                    false};
+        bool harmful = false;
+        addition.halted = !checking_check(&fuzzer->checking, &testcase, &harmful, error);
+        if (!addition.halted && counting_is_on(&fuzzer->counting))
+            addition_observe(&addition);
+        add_blocks(&addition, corpus, &facts);
+        note_checked(&addition, corpus, entry);
+        note_safe(&addition, corpus);
+        if (addition.halted)
+            return false;
+    }
+}
+
 bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struct chunk *chunk,
                     struct error *error)
 {
     bool halted = false;
     while (fuzzer->candidates.count) {
         /* In a slow program nearly every counted run is new, so those pay for their own entries. */
-        DOING(&fuzzer->sheet, chunk && !chunk->is_counted ? WORK_NEW_ENTRIES : fuzzer->sheet.kind);
-        struct addition addition = {fuzzer, fuzzer->candidates.items[--fuzzer->candidates.count],
-                                    .halted = halted, .error = error};
+        bool is_plain = fuzzer->sheet.kind == WORK_MUTANTS;
+        DOING(&fuzzer->sheet, is_plain ? WORK_NEW_ENTRIES : fuzzer->sheet.kind);
+        AUTO_ADDITION addition = {fuzzer, fuzzer->candidates.items[--fuzzer->candidates.count],
+                                  .halted = halted, .error = error};
         struct candidate *candidate = &addition.candidate;
         const struct novelty *novelty = &candidate->novelty;
         addition.cost = candidate->seed->cost;
+        addition.defers = is_plain && novelty->blocks.count;
         /* An import that hit no new block has just been checked. */
         if (!addition.halted && (novelty->blocks.count || novelty->progress.edges ||
                                  candidate_is_small_step(candidate)))
-            measure(&addition);
+            addition_measure(&addition);
         else if (candidate->cost > 0)
             addition.cost = candidate->cost;
         /* What the fixup has repaired would need that again. */
         if (!addition.halted && chunk && sink->trims && novelty->blocks.count && !fuzzer->fixer)
-            trim(&addition, chunk->parent->size);
-        if (!addition.halted && counting_is_on(&fuzzer->counting))
-            observe(&addition);
-        bool kept = keep(&addition, sink, chunk, error);
-        candidate_free(candidate);
-        free(addition.features.items);
-        operands_free(&addition.operands);
-        if (!kept)
+            addition_trim(&addition, chunk->parent->size);
+        if (!addition.halted && !addition.defers && counting_is_on(&fuzzer->counting))
+            addition_observe(&addition);
+        if (!keep(&addition, sink, chunk, error))
             return false;
         halted = addition.halted;
     }
-    return !halted;
+    return !halted && (!sink->strategy->keep || check_entries(fuzzer, &sink->entries, error));
 }

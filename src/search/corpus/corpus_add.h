@@ -17,6 +17,7 @@ struct corpus_sink {
 };
 
 /* Empties the fuzzer's list of candidates, those that turn up meanwhile too. `chunk` is the one
- * that made them, or NULL. If the work is cancelled, they are kept as they are. */
+ * that made them, or NULL. If the work is cancelled, they are kept as they are. Then it checks
+ * the entries that wait for that, as far as the share of time allows. */
 bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struct chunk *chunk,
                     struct error *error);

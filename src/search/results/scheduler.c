@@ -23,6 +23,7 @@ static const struct policy {
     [WORK_NEW_ENTRIES] = {"new-entries", .greatest = 1},
     [WORK_NEW_FINDINGS] = {"new-findings", .greatest = 1},
     [WORK_COUNTED] = {"counted-mutants", 0, 0.86, .most_saved = 1},
+    [WORK_ENTRY_CHECKS] = {"entry-checks", 0.15, 0.15, 0.5, .most_saved = 5},
     [WORK_IMPORTS] = {"imports", 0.5, 0.5, 1, .most_saved = 1},
     [WORK_SOLVING] = {"solving", 0.01, 0.25, 0, 0.2, 0.08, 4},
     [WORK_ANALYSIS] = {"analysis", 0.04, 0.7, 0, 2, 0.35, 4},

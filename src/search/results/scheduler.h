@@ -14,6 +14,7 @@ enum work_kind {
     WORK_NEW_FINDINGS,
 
     WORK_COUNTED,
+    WORK_ENTRY_CHECKS,
     WORK_IMPORTS,
     WORK_SOLVING,
     WORK_ANALYSIS,

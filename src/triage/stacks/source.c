@@ -408,16 +408,18 @@ void source_name_frames(struct frames *frames, struct table *images, struct tabl
     }
 }
 
-void source_each_function(struct table *sources, const struct image *image, source_taker *take,
-                          void *context)
+void source_each_function(struct table *sources, const struct image *image,
+                          const struct table *starts, source_taker *take, void *context)
 {
     Dwfl_Module *module = module_of(sources, image);
     for (int i = module ? dwfl_module_getsymtab(module) : 0; i-- > 0;) {
         GElf_Sym symbol;
         GElf_Addr address;
         const char *raw = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
-        AUTO_FREE char *name =
-            raw && GELF_ST_TYPE(symbol.st_info) == STT_FUNC ? source_readable_name(raw) : NULL;
+        AUTO_FREE char *name = raw && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
+                                       (!starts || table_get(starts, address, NULL))
+                                   ? source_readable_name(raw)
+                                   : NULL;
         if (name)
             take(context, address, name, 0);
     }

@@ -17,8 +17,10 @@ void source_name_frames(struct frames *frames, struct table *images, struct tabl
  * text is printable, and holds until `take` returns. A file's path is from the root, if the debug
  * information says where it was compiled. */
 typedef void source_taker(void *context, uint64_t address, const char *text, unsigned line);
-void source_each_function(struct table *sources, const struct image *image, source_taker *take,
-                          void *context);
+/* `starts` may be NULL. Otherwise functions that are not in it may be left out, which saves the
+ * good part of a second that demangling a large library takes. */
+void source_each_function(struct table *sources, const struct image *image,
+                          const struct table *starts, source_taker *take, void *context);
 void source_each_line(struct table *sources, const struct image *image, source_taker *take,
                       void *context);
 /* Lets the frames that follow come from a debuginfod server, as $DEBUGINFOD_URLS names it. Call it
