@@ -51,6 +51,12 @@ static inline unsigned feature_bucket(uint64_t id)
     return feature_tag(id) < TAG_COUNTER ? 0 : feature_tag(id) % TAGS_PER_COUNTER;
 }
 
+/* The feature of the same counter, for that bucket. */
+static inline uint64_t feature_in_bucket(uint64_t id, uint64_t bucket)
+{
+    return id + ((bucket - feature_bucket(id)) << 32);
+}
+
 /* Whether it says that some code ran, and not merely how often or how nearly. */
 static inline bool feature_is_code(uint64_t id)
 {

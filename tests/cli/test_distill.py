@@ -37,6 +37,10 @@ def test_how_often_code_runs_counts(distill):
         "a" + "." * 39, "a" * 20 + "." * 20]
 
 
+def test_a_long_loop_stands_for_a_shorter_one(distill):
+    assert distill("a" * 5 + "." * 40, "a" * 40 + "." * 40) == ["a" * 40 + "." * 40]
+
+
 def test_code_without_counters_is_distilled_by_its_blocks(distill):
     assert distill("a", "b", "c", "abc.", "d", "dd", flags=["-m32"]) == ["abc.", "d"]
 

@@ -12,6 +12,9 @@
 
 /* The probes make a run slower. */
 #define COUNTED_SLOWNESS 4
+/* From this bucket on, a greater count stands for the lesser ones. A campaign soon finds those
+ * again, and they would take a quarter more files. */
+#define FIRST_IMPLIED_BUCKET 3
 
 struct distiller {
     struct rig rig;
@@ -47,6 +50,15 @@ static bool load(struct distiller *distiller, size_t index, struct input *input)
     return measure_load(&distiller->paths, index, &distiller->bytes, input);
 }
 
+static void add_lesser_counts(struct features *features)
+{
+    for (size_t i = 0, count = features->count; i < count; i++) {
+        uint64_t id = features->items[i].id;
+        for (unsigned bucket = FIRST_IMPLIED_BUCKET; bucket < feature_bucket(id); bucket++)
+            LIST_APPEND(features)->id = feature_in_bucket(id, bucket);
+    }
+}
+
 /* Adds the edges and counts of a file that is known to be sound. */
 static bool count(struct distiller *distiller, size_t index, const struct input *input,
                   struct cover *cover)
@@ -60,6 +72,7 @@ static bool count(struct distiller *distiller, size_t index, const struct input 
         return false;
     if (run.end == RUN_EXITED && run.probes)
         probes_list_features(run.probes, &distiller->features);
+    add_lesser_counts(&distiller->features);
     return cover_add(cover, index, input->size, &distiller->features, distiller->error);
 }
 

@@ -144,7 +144,7 @@ void probes_list_features(const struct probes *probes, struct features *features
         uint64_t bucket = (uint64_t)__builtin_ffs(counter_bucket(area->counts[i]));
         LIST_APPEND(features)->id = counters->counted.items[i];
         if (counters->with_counts && bucket)
-            LIST_APPEND(features)->id = counters->counted.items[i] + (bucket << 32);
+            LIST_APPEND(features)->id = feature_in_bucket(counters->counted.items[i], bucket);
     }
     for (size_t i = 0; area->has_closer && i < probes->comparison_count; i++) {
         const struct probed_comparison *comparison = &counters->comparisons.items[i];
