@@ -27,8 +27,8 @@ def distill(symfuzz, build):
 
 
 def test_one_file_stands_for_those_that_do_the_same(distill):
-    assert distill("ab..", "ba...", "ab..", "cd..", "dc...", "ac..", "bd...") in (
-        ["ab..", "cd.."], ["ac..", "bd..."])
+    assert distill("ab...", "ba....", "ab...", "cd...", "dc....", "ac...", "bd....") in (
+        ["ab...", "cd..."], ["ac...", "bd...."])
     assert "Kept 2 of 7 files" in distill.done.stdout
 
 
