@@ -36,6 +36,7 @@ def start(folder: Path, *budget: object) -> subprocess.Popen[bytes]:
     with open(folder / "log", "wb") as log:
         return subprocess.Popen(
             [SYMFUZZ, "fuzz", "-i", "seed.dat", "-o", "out", "-j1", "--sync", "shared",
+             "--without", "trimming",  # or else a small corpus would soon have shorter entries
              *map(str, budget), "--", folder.parent / "rooms", "@@"],
             cwd=folder, stdout=log, stderr=log)
 

@@ -19,8 +19,10 @@
 #define LEAST_NOTICED 0.6
 /* A trial takes no further sample after this long, once it has timed a few. */
 #define TRIAL_TIME 0.15
-/* Trials take about as long as the runs between them. A search that has ended is repeated after
- * this many times its cost, if no function was found, as another seed may do better. */
+/* The sooner a search ends, the longer its gain lasts. So the runs between trials get only this
+ * share of their time. A search that has ended is repeated after this many times its cost, if no
+ * function was found, as another seed may do better. */
+#define TRIAL_PAUSE 0.25
 #define SEARCH_AGAIN 100
 /* Whole runs get the share of the time that they have of the recent finds, within these bounds. */
 #define LEAST_WHOLE_SHARE 0.08
@@ -191,7 +193,9 @@ static void try_next(struct shortcut *shortcut, struct target *target, const str
         keep_input(&shortcut->seed, seed);
     }
     target_cool(target, shortcut->is_on ? &shortcut->point : NULL);
-    shortcut->search_cost += shortcut->trial_debt = clock_now() - start;
+    double cost = clock_now() - start;
+    shortcut->search_cost += cost;
+    shortcut->trial_debt = cost * TRIAL_PAUSE;
     if (trial == LATE_TRIAL) {
         shortcut->trials = 0;
         shortcut->trial_debt = shortcut->search_cost * SEARCH_AGAIN;

@@ -41,7 +41,8 @@ struct spelling {
 };
 
 struct spelling spelling_in_binary(uint64_t value, size_t size, bool big_endian);
-/* The reverse, for up to 8 bytes. */
+/* These two are for up to 8 bytes. */
+void spelling_write(uint8_t *bytes, uint64_t value, size_t size, bool big_endian);
 uint64_t spelling_read(const uint8_t *bytes, size_t size, bool big_endian);
 /* As memmem. */
 const uint8_t *spelling_find(const struct spelling *spelling, const uint8_t *bytes, size_t size);

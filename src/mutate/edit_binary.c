@@ -41,14 +41,11 @@ static void change(struct editor *editor, struct field field)
     if (field.offset + field.size > editor->input->size)
         return;
     uint8_t *bytes = editor->input->data + field.offset;
-    uint64_t value = 0;
-    for (size_t i = 0; i < field.size; i++)
-        value = value << 8 | bytes[field.big_endian ? i : field.size - 1 - i];
+    uint64_t value = spelling_read(bytes, field.size, field.big_endian);
     uint64_t mask = ((1ULL << field.bit_count) - 1) << field.low_bit;
     value = mask ? value ^ (1 + editor_below(editor, mask >> field.low_bit)) << field.low_bit
                  : editor_value(editor, value, field.size);
-    for (size_t i = 0; i < field.size; i++, value >>= 8)
-        bytes[field.big_endian ? field.size - 1 - i : i] = (uint8_t)value;
+    spelling_write(bytes, value, field.size, field.big_endian);
 }
 
 void edit_value(struct editor *editor)

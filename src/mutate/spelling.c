@@ -2,11 +2,16 @@
 
 #include "mutate/edit.h"
 
+void spelling_write(uint8_t *bytes, uint64_t value, size_t size, bool big_endian)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+}
+
 struct spelling spelling_in_binary(uint64_t value, size_t size, bool big_endian)
 {
     struct spelling spelling = {.size = (uint8_t)size};
-    for (size_t i = 0; i < size; i++)
-        spelling.bytes[big_endian ? size - 1 - i : i] = (uint8_t)(value >> 8 * i);
+    spelling_write(spelling.bytes, value, size, big_endian);
     return spelling;
 }
 

@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "store/database/columns.h"
 
+/* How the checker of an entry that follows a read is stored. */
+#define PAST_READS_NAME "heap-check-past-reads"
+
 enum {
     EXCERPT_TEXT = 2048,
     EXCERPT_BYTES = 256,
@@ -145,15 +148,16 @@ static void write_frames(const struct finding *finding, struct database *databas
     }
 }
 
-static enum checker_kind read_checker(struct rows *rows)
+static void read_checker(struct entry *entry, struct rows *rows)
 {
     const char *name = rows_text(rows);
+    entry->follows_read = name && !strcmp(name, PAST_READS_NAME);
+    entry->checker = entry->follows_read ? CHECKER_HEAP : CHECKER_NONE;
     for (enum checker_kind kind = CHECKER_NONE + 1; name && kind < CHECKER_KINDS; kind++)
         if (!strcmp(name, checker_names[kind]))
-            return kind;
-    if (name)
+            entry->checker = kind;
+    if (name && !entry->checker)
         database_reject(rows->database);
-    return CHECKER_NONE;
 }
 
 static void read_changes(struct entry *entry, struct database *database)
@@ -192,7 +196,7 @@ void entry_read(struct entry *entry, struct rows *rows)
     columns_hex(rows, entry->digest, sizeof entry->digest, false);
     columns_hex(rows, entry->build, sizeof entry->build, true);
     entry->found_after = rows_amount(rows);
-    entry->checker = read_checker(rows);
+    read_checker(entry, rows);
     entry->checked_with = columns_line(rows);
     finding->report = columns_lines(rows);
     columns_hex(rows, entry->cured_by, sizeof entry->cured_by, true);
@@ -220,9 +224,10 @@ void entry_write(const struct entry *entry, struct database *database)
         finding->signature, finding->instruction, finding->output, (uint64_t)finding->crashes,
         (uint64_t)finding->tries, entry->extension, entry->seed, entry->source,
         (uint64_t)entry->minimized, entry->size, entry->flipped_bits, entry->digest, entry->build,
-        entry->found_after, checker_names[entry->checker], entry->checked_with, finding->report,
-        entry->cured_by, entry->cause, (uint64_t)entry->memcheck, (uint64_t)entry->state,
-        (uint64_t)entry->shortening, entry->shortest_size, entry->excerpt);
+        entry->found_after, entry->follows_read ? PAST_READS_NAME : checker_names[entry->checker],
+        entry->checked_with, finding->report, entry->cured_by, entry->cause,
+        (uint64_t)entry->memcheck, (uint64_t)entry->state, (uint64_t)entry->shortening,
+        entry->shortest_size, entry->excerpt);
     write_frames(finding, database);
     database_run(database, "DELETE FROM changes WHERE id = ?", "t", id);
     LIST_EACH (change, &entry->changes)
@@ -238,10 +243,4 @@ void entry_write_state(const char *id, enum entry_state state, struct database *
 void entry_write_cure(const char *id, const char *cured_by, struct database *database)
 {
     database_run(database, "UPDATE findings SET cured_by = ? WHERE id = ?", "tt", cured_by, id);
-}
-
-bool entry_follows_read(const struct entry *entry)
-{
-    return entry->checker == CHECKER_HEAP && *entry->cause && entry->finding.detail &&
-           !text_starts_with(entry->finding.detail, "read");
 }

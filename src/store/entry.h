@@ -50,6 +50,8 @@ struct entry {
     enum checker_kind checker; /* that it takes to see it */
     char *checked_with;        /* the sanitizer build, if that is not the campaign's program */
     char cause[ID_SIZE];       /* the finding that a stricter checker makes of its input, or "" */
+    bool
+        follows_read; /* that cause is a bad read, which the heap checker must let pass to see it */
     enum memcheck_result memcheck;
     enum entry_state state;
     char cured_by[DIGEST_SIZE]; /* the build in which it was last found to be fixed, or "" */
@@ -95,6 +97,3 @@ void entry_read(struct entry *entry, struct rows *rows);
 void entry_write(const struct entry *entry, struct database *database);
 void entry_write_state(const char *id, enum entry_state state, struct database *database);
 void entry_write_cure(const char *id, const char *cured_by, struct database *database);
-
-/* Whether it is a bad write or free that the heap checker sees only if it lets bad reads pass. */
-bool entry_follows_read(const struct entry *entry);

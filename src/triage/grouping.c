@@ -168,7 +168,7 @@ struct member grouping_member(const struct entry *entry)
                             .input = entry->minimized ? table_key(entry->digest) | 1 : 0,
                             .cure = grouping_cure(entry->state, entry->cured_by),
                             .is_checked = entry->checker || finding->report};
-    member.follows_read = entry_follows_read(entry);
+    member.follows_read = entry->follows_read;
     member.only_reads =
         strstr(finding->kind, "-overflow-read") || detail_has(finding, "flow, READ of");
     const struct frame *frame = grouping_blamed(finding);

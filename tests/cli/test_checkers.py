@@ -1,7 +1,9 @@
 """Errors that do not crash: the heap checker, Memcheck and sanitizer builds."""
 
 import itertools
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -93,6 +95,17 @@ def test_a_sanitizer_build_can_be_added_to_a_campaign(fuzz, build):
     bug = fuzz(*command, r=None, check_with=build("silent", ASAN)).bug
     assert bug["checker"] == "sanitizer" and functions(bug)[0] == "main"
     assert "global-buffer-overflow" in bug["report"] and "'table'" in bug["report"]
+
+
+def test_a_write_that_two_checkers_see_is_led_by_the_sanitizers_finding(fuzz, build):
+    report = fuzz(build("silent"), "heap", "@@", r=None, runs=600, without="memcheck",
+                  check_with=build("silent", ASAN)).report
+    checkers = {bug["id"]: bug["checker"] for bug in report["bugs"]}
+    assert sorted(checkers.values()) == ["heap-check", "sanitizer"]
+    assert checkers[only(report["defects"])["findings"][0]] == "sanitizer"
+    with closing(sqlite3.connect(fuzz.saved("campaign.db"))) as database:
+        causes = database.execute("SELECT cause FROM findings WHERE checker = 'heap-check'")
+        assert checkers.get(only(causes.fetchall())[0]) == "sanitizer"
 
 
 def test_an_asan_build_runs_on_snapshots(fuzz, build):

@@ -115,7 +115,7 @@ struct runner *runners_find(struct runners *runners, enum checker_kind kind)
 
 struct runner *runners_for(struct runners *runners, const struct entry *entry)
 {
-    return entry_follows_read(entry) && runners->checkers->past_reads
+    return entry->follows_read && runners->checkers->past_reads
                ? runners_past_reads(runners)
                : find(runners, entry->checker, entry->checked_with);
 }

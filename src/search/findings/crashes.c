@@ -168,6 +168,7 @@ bool crashes_add(struct crashes *crashes, struct runner *runner, const struct te
     }
     entry.checked_with = profile->build ? text_printable(profile->build) : NULL;
     snprintf(entry.cause, sizeof entry.cause, "%s", cause);
+    entry.follows_read = profile->program->ignores_reads;
     *found = save(crashes, &entry, testcase, error);
     if (*found && sighting)
         learn_alias(crashes, sighting, seen, *found);

@@ -27,7 +27,7 @@ static enum chore chore_of(const struct waiting_entry *waiting)
         return entry->minimized ? 0 : CHORE_POLISH;
     if (is_lead && entry->shortening != SHORTEST_FINAL)
         return waiting->turn < LONG_TURN ? CHORE_LEAD : CHORE_STUBBORN;
-    if (is_lead && entry->checker == CHECKER_HEAP && !entry_follows_read(entry) &&
+    if (is_lead && entry->checker == CHECKER_HEAP && !entry->follows_read &&
         entry->memcheck == MEMCHECK_UNTRIED && !kind_is_of_variable(finding_kind(&entry->finding)))
         return CHORE_MEMCHECK;
     return entry->minimized                      ? 0

@@ -55,8 +55,10 @@ static bool find_cause(struct turn_at *turn, struct error *error)
     struct entry *entry = &turn->waiting.entry;
     struct testcase testcase = {input_of(turn, &turn->bytes), turn->seed, entry->source, false};
     bool harmful = false;
-    return checking_find_cause(&turn->fuzzer->checking, turn->runner, &testcase, true, entry->cause,
-                               &harmful, error);
+    bool done = checking_find_cause(&turn->fuzzer->checking, turn->runner, &testcase, true,
+                                    entry->cause, &harmful, error);
+    entry->follows_read = turn->runner->profile->program->ignores_reads && *entry->cause;
+    return done;
 }
 
 /* As triage_minimize, but on the input's contents if it needs repairs. `unpacked` gets the result's
