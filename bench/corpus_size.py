@@ -10,7 +10,9 @@ import os
 import random
 import subprocess
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 import table
 from fuzzers import SYMFUZZ, version
@@ -18,7 +20,8 @@ from programs import FOLDER
 
 KEY = 0x9e3779b97f4a7c15  # of rooms.c
 ENTRY_SIZE = 21000
-RUN_TIME = 60
+ROUNDS = 3  # the sizes take turns, as the speed of a machine drifts
+RUN_TIME = 20
 
 
 def entry(room: int) -> bytes:
@@ -66,15 +69,22 @@ def grow(folder: Path, size: int) -> None:
         path.unlink()
 
 
-def measure(folder: Path, size: int) -> list[object]:
+@dataclass(frozen=True)
+class Round:
+    rate: float  # runs per second
+    memory: float  # megabytes
+    resuming: float  # seconds
+    keeps_coverage: bool
+
+
+def measure(folder: Path, size: int) -> Round:
     runs, _, _ = progress(folder)
     resuming, _ = fuzz(folder, "--runs", runs + 1)
     runs, seconds, coverage = progress(folder)
     (folder / "shared" / f"new-{coverage}.dat").write_bytes(entry(max(size, coverage) + 100))
     _, memory = fuzz(folder, "--time", round(seconds) + RUN_TIME)
     later = progress(folder)
-    return [size, round(size * ENTRY_SIZE / 1e6), round((later[0] - runs) / (later[1] - seconds)),
-            round(memory), f"{resuming:.1f}", "yes" if later[2] > coverage else "no"]
+    return Round((later[0] - runs) / (later[1] - seconds), memory, resuming, later[2] > coverage)
 
 
 def main() -> None:
@@ -91,8 +101,12 @@ def main() -> None:
             grow(output / str(size), size)
     table.header("entries", "MB on disk", "runs a second", "MB in memory", "seconds to resume",
                  "new coverage kept")
-    for size in options.sizes:
-        table.row(*measure(output / str(size), size))
+    turns = [[measure(output / str(size), size) for size in options.sizes] for _ in range(ROUNDS)]
+    for size, rounds in zip(options.sizes, zip(*turns)):
+        table.row(size, round(size * ENTRY_SIZE / 1e6), round(mean(each.rate for each in rounds)),
+                  round(max(each.memory for each in rounds)),
+                  f"{max(each.resuming for each in rounds):.1f}",
+                  "yes" if all(each.keeps_coverage for each in rounds) else "no")
     print(f"\n{version(SYMFUZZ)}")
 
 
