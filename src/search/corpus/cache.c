@@ -149,7 +149,6 @@ void corpus_set_operands(struct corpus *corpus, struct corpus_entry *entry,
          copy->numbers.capacity * sizeof(struct operand_pair) +
              copy->strings.capacity * sizeof(struct spelling_pair));
     entry->body->operands = copy;
-    newcomers_add(&corpus->fresh, entry);
 }
 
 void corpus_set_taint(struct corpus *corpus, struct corpus_entry *entry, struct taint *taint)

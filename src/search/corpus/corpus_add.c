@@ -7,6 +7,14 @@
 #include "mutate/repair/unpack.h"
 #include "search/corpus/addition.h"
 
+static void give_operands(struct corpus *corpus, struct corpus_entry *entry,
+                          const struct operands *operands)
+{
+    if (!entry->body->operands && operands_count(operands))
+        newcomers_add(&corpus->fresh, entry);
+    corpus_set_operands(corpus, entry, operands);
+}
+
 /* Gives the entry its body, unless it had one. */
 static void enter(struct corpus_sink *sink, const struct entry_facts *facts,
                   const struct features *features, struct new_input *input)
@@ -18,7 +26,7 @@ static void enter(struct corpus_sink *sink, const struct entry_facts *facts,
         corpus_give_body(corpus, entry, &input->bytes, input->contents);
         sink->strategy->keep(sink->shared, input);
     }
-    corpus_set_operands(corpus, entry, input->operands);
+    give_operands(corpus, entry, input->operands);
     corpus_unpin(corpus, entry);
 }
 
@@ -160,7 +168,7 @@ static void note_checked(const struct addition *addition, struct corpus *corpus,
     if (!entry->is_retired) {
         entry->facts.is_unchecked = addition->halted;
         corpus_unpin(corpus, corpus_add(corpus, &entry->facts, &addition->features));
-        corpus_set_operands(corpus, entry, &addition->operands);
+        give_operands(corpus, entry, &addition->operands);
     }
     corpus_unpin(corpus, entry);
 }
