@@ -14,9 +14,6 @@ import programs
 import table
 from fuzzers import BUILD, Trial, on_cores, require, trial_folder, usable_cores
 
-# A program whose seed takes longer than this gets a tenth of the mutants.
-SLOW = 0.04
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -31,10 +28,8 @@ def main() -> None:
     def compare(program: programs.Program, core: int) -> Any:
         with trial_folder() as folder:
             trial = Trial(program, folder, 0, (core,))
-            cost = min(trial.execute(program.command(program.seed)) for _ in range(3))
-            mutants = options.mutants // 10 if cost > SLOW else options.mutants
             trial.execute([BUILD / "bench-agreement", "warm" if options.warm else "snapshot",
-                           mutants, 0.004, program.seed, *program.argv])
+                           options.mutants, 0.004, program.seed, *program.argv])
             *differences, counts = trial.log().splitlines()
             if not counts.startswith("{"):
                 raise trial.failure("bench-agreement")

@@ -53,15 +53,15 @@ struct program {
     struct words files;      /* the other files of code that the run loaded */
     struct words companions; /* pairs: a name in the run's folder, and the file that goes there */
     double linger;      /* seconds to wait for what the first process leaves; may be INFINITY */
-    bool makes_pipe;    /* some process of the run does */
     int panic_status;   /* that its runtime exits with after a panic, or 0 */
+    int usual_status;   /* of the command, on the seed */
+    bool makes_pipe;    /* some process of the run does */
     bool wants_leaks;   /* a sanitizer's options ask for them to be found */
     bool sanitized;     /* built with ASan or MSan */
     bool is_32_bit;     /* true of the process that reads the input */
     bool is_wrapped;    /* the process or the executable that it starts as is not the reader */
     bool is_piped;      /* the reader's standard input is a pipe, which cat fills with the input */
     bool is_alone;      /* the run's other processes are only shells and common filters */
-    int usual_status;   /* of the command, on the seed */
     bool needs_wrapper; /* the reader alone gives other results; the start-up check may set it */
     bool lazy_binding;  /* it does not start with every symbol bound at once */
 };

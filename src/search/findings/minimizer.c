@@ -17,6 +17,9 @@
 #define LEAST_LEAD_TURN_TIME 0.5
 #define LEAST_TURN_RUNS 100
 #define TURN_GROWTH 3
+/* A turn at a hang may overdraw its share by this much. In a slow program it has to be saved for.
+ */
+#define HANG_ADVANCE 2.0
 
 struct turn_at {
     struct fuzzer *fuzzer;
@@ -280,6 +283,9 @@ bool minimizer_step(struct fuzzer *fuzzer, struct error *error)
     for (size_t i = 0; i < COUNT_OF(chores); i++)
         allowed |=
             scheduler_credit(fuzzer->sheet.scheduler, kind_of(chores[i])) >= 0 ? chores[i] : 0;
+    if (hang_turn_time(fuzzer) >
+        scheduler_credit(fuzzer->sheet.scheduler, WORK_POLISHING) + HANG_ADVANCE)
+        allowed &= ~(unsigned)CHORE_HANG;
     bool taken;
     return take_turn(fuzzer, allowed, &taken, error);
 }
