@@ -5,7 +5,7 @@
 #include "exec/warm.h"
 
 /* How many inputs were run, and how many needed a slower executor. Both fade. */
-struct tally {
+struct attempts {
     double ran, declined;
 };
 
@@ -15,12 +15,13 @@ struct engine {
     char *extension;
     bool is_warm;
     struct warm_point point;
-    struct tally warm_tally;
     struct target_setup setup;
     struct installation installation;
     double cost;         /* of starting up, in seconds; 0 if each run starts anew */
     double born, worked; /* when it was opened, and the seconds that its chunks have taken */
     bool is_random;      /* its start-up draws random bytes, which all its runs share */
+    bool is_in_pipeline; /* its standard streams may be pipes, whose far ends have been killed */
+    struct attempts warm_attempts;
     struct sandbox sandbox;
     struct supervisor *supervisor;
     void *state; /* the executor's own */

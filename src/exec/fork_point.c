@@ -215,13 +215,12 @@ enum attempt fork_point_reach(struct engine *engine, const struct input_chunk *c
                               struct error *error)
 {
     const struct program *program = engine->sandbox.setup->program;
-    struct search search = {AT_THE_INPUT,
-                            program,
-                            .obstacle = "it did not come to its input",
+    struct search search = {AT_THE_INPUT, program, .obstacle = "it did not come to its input",
                             .pass = {chunk->options->warm, .file = &engine->sandbox.input},
-                            .point = engine->point,
-                            .serves_pipes =
-                                engine->executor == EXECUTOR_SNAPSHOT && program->is_alone};
+                            .point = engine->point};
+    /* A status that counts as a crash may be the word of a later process, such as grep. */
+    search.serves_pipes = engine->executor == EXECUTOR_SNAPSHOT && program->is_alone &&
+                          !memchr(program->crash_exit, true, sizeof program->crash_exit);
     bool needs_wrapper = program->is_wrapped &&
                          (program->needs_wrapper || (program->is_piped && !search.serves_pipes) ||
                           runtime_is_filter(file_base_name(program->reader)));
@@ -241,6 +240,7 @@ enum attempt fork_point_reach(struct engine *engine, const struct input_chunk *c
         attempt = try_search(&search, engine, chunk, error);
     }
     *held = attempt == ATTEMPT_RAN ? search.held : 0;
+    engine->is_in_pipeline = search.serves_pipes && search.held != search.root;
     engine->is_random = search.draws > 1;
     return attempt;
 }

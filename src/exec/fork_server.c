@@ -24,7 +24,7 @@ static bool shares_memory(pid_t pid)
     return false;
 }
 
-static bool list_files(struct fork_server *server, struct sandbox *sandbox)
+static bool list_files(struct fork_server *server, struct engine *engine)
 {
     AUTO_WORDS names = {0};
     if (!file_list(AT_FDCWD, proc_path(server->pid, "fd").text, &names))
@@ -39,9 +39,10 @@ static bool list_files(struct fork_server *server, struct sandbox *sandbox)
             return false;
         file->offset = proc_field(info, "pos:", 10);
         file->flags = (int)proc_field(info, "\nflags:", 8);
+        file->is_of_pipeline = engine->is_in_pipeline && S_ISFIFO(file->status.st_mode);
         bool is_nameless = S_ISREG(file->status.st_mode) && !file->status.st_nlink;
         if (is_nameless && file->flags & O_ACCMODE &&
-            !folder_keep(&sandbox->folder, AT_FDCWD, path.text))
+            !folder_keep(&engine->sandbox.folder, AT_FDCWD, path.text))
             return false;
     }
     return true;
@@ -86,7 +87,7 @@ static const char *prepare(struct fork_server *server, struct engine *engine,
     if (warm && !sandbox->setup->program->harness.kind)
         warm_skip_teardown(server->pid);
     if (!cpu_undo_call(server->pid, &server->registers) || !sandbox_record(sandbox, error) ||
-        !list_files(server, sandbox))
+        !list_files(server, engine))
         return unprepared;
     if (has_connection(server, sandbox))
         return "it connects to the display before it opens its input";

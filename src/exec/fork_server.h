@@ -7,6 +7,7 @@ struct open_file {
     int fd, flags;
     uint64_t offset;
     struct stat status;
+    bool is_of_pipeline; /* its far end was another process's */
 };
 
 struct fork_server {

@@ -27,7 +27,7 @@
 /* Runs that a snapshot cannot do are repeated by the fork server. It is given up once there have
  * been this many and they outnumber the rest three to one, among about so many of the latest. */
 #define SNAPSHOT_PATIENCE 8
-#define TALLY_MEMORY 1000.0
+#define ATTEMPT_MEMORY 1000.0
 
 const char *const executor_names[EXECUTOR_COUNT] = {"spawn", "fork", "snapshot"};
 
@@ -40,7 +40,8 @@ struct target {
     struct engine *engines[EXECUTOR_COUNT][ENGINES_PER_EXECUTOR]; /* latest used first */
     struct setback setbacks[EXECUTOR_COUNT];
     double working_since[EXECUTOR_COUNT]; /* after a setback, or 0 */
-    struct tally tally; /* of all whole snapshots, as some only get the inputs that went wrong */
+    struct attempts
+        attempts; /* of all whole snapshots, as some only get the inputs that went wrong */
     struct engine *latest;
     struct breakpoints breakpoints;
     double born;
@@ -85,7 +86,7 @@ void target_restart(struct target *target)
         free(target->setbacks[executor].reason);
         target->setbacks[executor] = (struct setback){0};
     }
-    target->tally = (struct tally){0};
+    target->attempts = (struct attempts){0};
     breakpoints_close(&target->breakpoints);
 }
 
@@ -170,7 +171,6 @@ static bool choose_engine(struct target *target, enum executor executor, const c
                         text_copy(extension),
                         warm != NULL,
                         warm ? warm->point : (struct warm_point){0},
-                        {0, 0},
                         target->setup,
                         {instrumentation, &engine->sandbox, .hits = &target->breakpoints.hits},
                         .born = clock_now(),
@@ -206,15 +206,16 @@ static enum attempt run_engine(struct target *target, struct engine *engine,
     return attempt;
 }
 
-static enum attempt keep_tally(struct tally *tally, enum attempt attempt, size_t count)
+static enum attempt count_attempt(struct attempts *attempts, enum attempt attempt, size_t count)
 {
-    double added = attempt == ATTEMPT_RAN ? (double)count : 1, fading = exp(-added / TALLY_MEMORY);
-    *tally = (struct tally){tally->ran * fading, tally->declined * fading};
-    *(attempt == ATTEMPT_RAN ? &tally->ran : &tally->declined) += added;
-    if (attempt == ATTEMPT_RAN || round(tally->declined) < SNAPSHOT_PATIENCE ||
-        tally->declined < 3 * tally->ran)
+    double added = attempt == ATTEMPT_RAN ? (double)count : 1,
+           fading = exp(-added / ATTEMPT_MEMORY);
+    *attempts = (struct attempts){attempts->ran * fading, attempts->declined * fading};
+    *(attempt == ATTEMPT_RAN ? &attempts->ran : &attempts->declined) += added;
+    if (attempt == ATTEMPT_RAN || round(attempts->declined) < SNAPSHOT_PATIENCE ||
+        attempts->declined < 3 * attempts->ran)
         return attempt;
-    *tally = (struct tally){0};
+    *attempts = (struct attempts){0};
     return ATTEMPT_REFUSED;
 }
 
@@ -240,8 +241,8 @@ static enum attempt attempt_with(struct target *target, enum executor executor,
             attempt = run_engine(target, *engine, chunk, error);
         }
         if (executor == EXECUTOR_SNAPSHOT && attempt <= ATTEMPT_DECLINED)
-            return keep_tally((*engine)->is_warm ? &(*engine)->warm_tally : &target->tally, attempt,
-                              chunk->count);
+            return count_attempt((*engine)->is_warm ? &(*engine)->warm_attempts : &target->attempts,
+                                 attempt, chunk->count);
         if (attempt != ATTEMPT_FAILED)
             return attempt;
         close_engine(target, engine);

@@ -80,6 +80,13 @@ def test_a_child_that_reads_the_input_is_covered(symfuzz, build, script, executo
     assert report["executor"] == executor and "parse" in only(report["defects"])["title"]
 
 
+def test_the_status_of_a_pipelines_last_process_can_count_as_a_crash(symfuzz):
+    symfuzz.write("seed", b"abcd")
+    symfuzz("fuzz", "-i", "seed", "-o", "out", "--runs", 200, "-r", 0.1, "--crash-exit", 1, "--",
+            "sh", "-c", 'od -c "$0" | grep -q a', "@@", status=1)
+    assert symfuzz.report()["executor"] == "fork"
+
+
 def test_a_stripped_go_program_is_covered_and_named(symfuzz, tmp_path):
     subprocess.run(["go", "build", "-ldflags=-s -w", "-o", "nested", PROGRAMS / "nested.go"],
                    cwd=tmp_path, check=True, env={**os.environ, "GOCACHE": str(tmp_path / "cache")})

@@ -136,11 +136,11 @@ static void edits_gather_where_the_entry_changed(void **state)
     (void)state;
     char text[LARGEST] = "";
     memset(text, '.', sizeof text - 1);
-    memcpy(text + 100, "mark", 4);
+    memset(text + 100, 'm', 4);
     struct clues clues = {.place = 101};
     struct materials anywhere = {.largest = LARGEST}, near = {.clues = &clues, .largest = LARGEST};
-    unsigned whole = count_holding(text, EDIT_VALUES, &anywhere, "mark");
-    assert_true(20000 - count_holding(text, EDIT_VALUES, &near, "mark") > 5 * (20000 - whole));
+    unsigned whole = count_holding(text, EDIT_VALUES, &anywhere, "mmmm");
+    assert_true(20000 - count_holding(text, EDIT_VALUES, &near, "mmmm") > 5 * (20000 - whole));
 }
 
 static void dictionaries_as_people_save_them(void **state)

@@ -38,8 +38,8 @@ struct program {
     char *input_name;        /* a fixed path for the input, or NULL */
     struct words writable;   /* paths outside its folder that a run may write */
     struct words variations; /* see variation.h */
-    bool is_guessed;         /* nobody chose some of its words, so it is confined more strictly */
     LIST(struct fixture) fixtures;
+    bool is_guessed;      /* nobody chose some of its words, so it is confined more strictly */
     bool crash_exit[256]; /* exit statuses that count as crashes */
     bool windowed;        /* it gets an X server, and a run ends when it goes idle */
     size_t file_limit;    /* the most that a run may write to one file */

@@ -94,15 +94,13 @@ static int adopt_file(struct agent_setup *setup, pid_t pid, const struct open_fi
     bool is_null = S_ISCHR(file->status.st_mode) && file->status.st_rdev == makedev(1, 3);
     bool is_output = S_ISREG(file->status.st_mode) && file->flags & O_ACCMODE &&
                      (inside || !file->status.st_nlink);
-    /* These lead to the rest of a pipeline. Any other pipe is the process's own. */
-    bool is_pipe = S_ISFIFO(file->status.st_mode) && file->fd <= STDERR_FILENO;
-    if (!is_null && !is_output && !is_pipe)
+    if (!is_null && !is_output && !file->is_of_pipeline)
         return -1;
     if (setup->file_count == AGENT_FILES)
         return AGENT_FILES;
     struct agent_file *adopted = &setup->files[setup->file_count];
     adopted->status = file->status;
-    adopted->carries_input = is_pipe && file->fd == STDIN_FILENO;
+    adopted->carries_input = file->is_of_pipeline && file->fd == STDIN_FILENO;
     if (inside && file->status.st_nlink)
         snprintf(adopted->name, AGENT_NAME, "%.*s", AGENT_NAME - 1, path + length + 1);
     return (int)setup->file_count++;

@@ -53,7 +53,7 @@ static enum attempt open_snapshot(struct engine *engine, const struct input_chun
         return ATTEMPT_REFUSED;
     }
     LIST_EACH (file, &snapshot->server.files)
-        snapshot->fills_pipe |= file->fd == STDOUT_FILENO && S_ISFIFO(file->status.st_mode);
+        snapshot->fills_pipe |= file->fd == STDOUT_FILENO && file->is_of_pipeline;
     capture_layout(&snapshot->usual, snapshot->server.pid);
     return ATTEMPT_RAN;
 }
@@ -210,6 +210,7 @@ static enum attempt snapshot_run(struct engine *engine, struct input_chunk *chun
     bool learns_to_keep = monitor.end == MONITOR_READ_BACK && !snapshot->keep_output;
     snapshot->keep_output |= learns_to_keep;
     if (learns_to_keep && !count) {
+        chunk->count = 1; /* the blocks that have been hit are that input's */
         probes_begin_chunk(&engine->installation.probes, chunk->options->recording);
         return snapshot_run(engine, chunk, error);
     }

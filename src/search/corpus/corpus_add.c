@@ -161,16 +161,19 @@ static struct corpus_entry *take_unchecked(struct corpus *corpus, struct candida
     return NULL;
 }
 
-static void note_checked(const struct addition *addition, struct corpus *corpus,
+/* Returns whether the entry is still there to take the features. */
+static bool note_checked(const struct addition *addition, struct corpus *corpus,
                          struct corpus_entry *entry)
 {
     HOLDING(&corpus->lock);
-    if (!entry->is_retired) {
+    bool is_there = !entry->is_retired;
+    if (is_there) {
         entry->facts.is_unchecked = addition->halted;
         corpus_unpin(corpus, corpus_add(corpus, &entry->facts, &addition->features));
         give_operands(corpus, entry, &addition->operands);
     }
     corpus_unpin(corpus, entry);
+    return is_there;
 }
 
 /* In a large program, these runs of an entry take as long as dozens of mutants. */
@@ -195,8 +198,8 @@ static bool check_entries(struct fuzzer *fuzzer, struct corpus *corpus, struct e
         if (!addition.halted && counting_is_on(&fuzzer->counting))
             addition_observe(&addition);
         add_blocks(&addition, corpus, &facts);
-        note_checked(&addition, corpus, entry);
-        note_safe(&addition, corpus);
+        if (note_checked(&addition, corpus, entry))
+            note_safe(&addition, corpus);
         if (addition.halted)
             return false;
     }

@@ -36,11 +36,10 @@ static void add(struct buffer *text, size_t room, const uint8_t *bytes, size_t s
         *text->data = ' ';
         text->size = 1;
     }
-    size_t ending_size = strlen(ending);
-    if (text->size + size + ending_size > room)
+    if (text->size + size + strlen(ending) >= room)
         return;
-    memcpy(mempcpy(text->data + text->size, bytes, size), ending, ending_size);
-    text->size += size + ending_size;
+    uint8_t *end = (uint8_t *)stpcpy(mempcpy(text->data + text->size, bytes, size), ending);
+    text->size = (size_t)(end - text->data);
 }
 
 void phrases_learn(struct phrases *phrases, const struct code_module *module)
