@@ -219,8 +219,11 @@ static void add_operation(struct editor *editor, struct span left)
 static void repeat_items(struct editor *editor, struct span items)
 {
     AUTO_BUFFER text = {0};
-    for (size_t i = editor_scale(editor, editor_one_in(editor, 8) ? 256 : 2); i--;)
+    for (size_t i = editor_scale(editor, editor_one_in(editor, 8) ? 256 : 2); i--;) {
+        if (size_of(items) && class_of(*bytes_of(items)) == TOKEN_WORD)
+            buffer_append(&text, " ", 1);
         buffer_append(&text, bytes_of(items), size_of(items));
+    }
     put_text(editor, (struct span){items.text, items.end, items.end}, &text);
 }
 
