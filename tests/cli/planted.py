@@ -4,6 +4,7 @@ import functools
 import json
 import subprocess
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -153,6 +154,14 @@ class Fuzz:
     def events(self) -> list[str]:
         """What the program has noted. It needs allow_write=fuzz.witness.parent for that."""
         return self.witness.read_text().splitlines()
+
+    def entries(self) -> set[bytes]:
+        """What the corpus holds. A running campaign may delete a file as this looks at it."""
+        found = set()
+        for path in self.saved("corpus").glob("*.dat"):
+            with suppress(FileNotFoundError):
+                found.add(path.read_bytes())
+        return found
 
     def saved(self, name: str, campaign: str = "out") -> Path:
         return self.symfuzz.folder / campaign / name

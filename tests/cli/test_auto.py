@@ -61,8 +61,7 @@ def test_coverage_alone_follows_a_chain(explore, fuzz, build, executor, flags):
                without="analysis flips splice blocks numbers fields".split())
 
     def three_steps_in():
-        inputs = [path.read_bytes() for path in fuzz.saved("corpus").glob("*.dat")]
-        return any(data[0:1] + data[9:10] + data[3:4] == b"m\xa7z" for data in inputs)
+        return any(data[0:1] + data[9:10] + data[3:4] == b"m\xa7z" for data in fuzz.entries())
 
     wait_until(three_steps_in, "the corpus has an input that passes three checks")
     assert fuzz.progress()["executor"] == executor

@@ -70,7 +70,7 @@ def test_where_the_time_went_is_told_and_outlives_a_resume(fuzz, build):
 def test_a_resumed_campaign_checks_the_entries_that_were_still_waiting(fuzz, build):
     command = (build("silent"), "guarded", "@@")
     fuzz(*command, r=None, runs=600, without=[*AUTO["without"], "heap-check"], status=0)
-    entries = {path.read_bytes() for path in fuzz.saved("corpus").iterdir()}
+    entries = fuzz.entries()
     with closing(sqlite3.connect(fuzz.saved("campaign.db"))) as database, database:
         database.execute(f"UPDATE corpus SET flags = flags | {UNCHECKED}")
     bug = fuzz(*command, runs=601, **AUTO).bug

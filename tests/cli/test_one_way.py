@@ -21,10 +21,6 @@ def rare(data):
     return data[:2] + b"X" + data[3:]
 
 
-def corpus(fuzz):
-    return {path.read_bytes() for path in fuzz.saved("corpus").glob("*.dat")}
-
-
 def fallbacks(report):
     return {fallback["name"]: fallback["count"] for fallback in report["fallbacks"]}
 
@@ -84,13 +80,13 @@ def test_blocks_of_runs_that_went_wrong_are_still_new(fuzz, symfuzz, routes, exe
         symfuzz.write(f"shared/z{number}.dat", rare(armed(0)) + b"%d" % number)
     symfuzz.write("shared/a.dat", rare(SEED))
     fuzz.start(routes, mode, "@@", **AUTO, sync="shared", crash_exit=7, t=10, runs=None)
-    wait_until(lambda: any(data[2:3] == b"X" for data in corpus(fuzz)), "the rare block is new")
-    assert not any(data[0] & 1 for data in corpus(fuzz))
+    wait_until(lambda: any(data[2:3] == b"X" for data in fuzz.entries()), "the rare block is new")
+    assert not any(data[0] & 1 for data in fuzz.entries())
 
 
 def test_a_second_try_counts_for_coverage(fuzz, routes):
     fuzz.start(routes, "slow-block", "@@", **AUTO, runs=None)
-    wait_until(lambda: any(data[0] & 1 for data in corpus(fuzz)), "the slow input is kept")
+    wait_until(lambda: any(data[0] & 1 for data in fuzz.entries()), "the slow input is kept")
     wait_until(lambda: "short-limit" in fallbacks(fuzz.progress()), "its first try is counted")
 
 
