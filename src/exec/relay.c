@@ -29,7 +29,8 @@ void relay_begin(struct relay *relay, const struct call *call)
 bool relay_follow(struct relay *relay, const struct call *call)
 {
     bool writes = text_starts_with(call->name, "write");
-    bool reads = !strcmp(call->name, "read") || !strcmp(call->name, "readv");
+    bool reads = relay->pipe && !relay->has_arrived &&
+                 (!strcmp(call->name, "read") || !strcmp(call->name, "readv"));
     ino_t pipe =
         (reads || writes) && call->result > 0 ? pipe_at(call->tid, (int)call->arguments[0]) : 0;
     if (pipe && writes) {
@@ -37,8 +38,7 @@ bool relay_follow(struct relay *relay, const struct call *call)
         table_get(&relay->written, pipe, &written);
         table_put(&relay->written, pipe, written + (uint64_t)call->result);
     }
-    if (!pipe || pipe != relay->pipe || writes || relay->has_arrived ||
-        pipe != pipe_at(call->tid, STDIN_FILENO))
+    if (!pipe || writes || pipe != relay->pipe || pipe != pipe_at(call->tid, STDIN_FILENO))
         return false;
     AUTO_FREE char *executable = tracee_executable(call->tid);
     return relay->has_arrived = !runtime_is_filter(file_base_name(executable));

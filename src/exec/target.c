@@ -40,8 +40,8 @@ struct target {
     struct engine *engines[EXECUTOR_COUNT][ENGINES_PER_EXECUTOR]; /* latest used first */
     struct setback setbacks[EXECUTOR_COUNT];
     double working_since[EXECUTOR_COUNT]; /* after a setback, or 0 */
-    struct attempts
-        attempts; /* of all whole snapshots, as some only get the inputs that went wrong */
+    /* Of all whole snapshots together, as some only get the inputs that went wrong. */
+    struct attempts attempts;
     struct engine *latest;
     struct breakpoints breakpoints;
     double born;

@@ -234,5 +234,5 @@ bool corpus_add_all(struct fuzzer *fuzzer, struct corpus_sink *sink, const struc
             return false;
         halted = addition.halted;
     }
-    return !halted && (!sink->strategy->keep || check_entries(fuzzer, &sink->entries, error));
+    return !halted && check_entries(fuzzer, &sink->entries, error);
 }
