@@ -25,6 +25,11 @@ static uint64_t id_of(size_t index)
 }
 
 /* An input starts with its number. */
+static int status_of(uint32_t number)
+{
+    return (int)((number + 256) % 257) - 1;
+}
+
 static void add_input(struct corpus *corpus, uint32_t number, struct rng *rng)
 {
     struct features *features = &inputs.of[number];
@@ -43,7 +48,8 @@ static void add_input(struct corpus *corpus, uint32_t number, struct rng *rng)
     AUTO_BUFFER bytes = {0};
     buffer_resize(&bytes, sizeof number + rng_below(rng, 2000));
     memcpy(memset(bytes.data, 0, bytes.size), &number, sizeof number);
-    struct entry_facts facts = {.size = bytes.size, .cost = 1 + rng_unit(rng), .effort = 1};
+    struct entry_facts facts = {
+        .size = bytes.size, .cost = 1 + rng_unit(rng), .effort = 1, .status = status_of(number)};
     names_digest(facts.digest, bytes.data, bytes.size, ".x");
     AUTO_FREE char *name = corpus_file_name(corpus, &facts);
     if (!is_new)
@@ -67,6 +73,7 @@ static void assert_nothing_is_lost(struct corpus *corpus)
         assert_true(corpus_pin(corpus, *entry));
         memcpy(&number, (*entry)->body->bytes.data, sizeof number);
         corpus_unpin(corpus, *entry);
+        assert_int_equal((*entry)->facts.status, status_of(number));
         assert_in_range(corpus->cache_size, 1, 2 * CACHE_LIMIT);
         LIST_EACH (feature, &inputs.of[number])
             least[(uint32_t)feature->id] = LESSER(least[(uint32_t)feature->id], feature->distance);

@@ -138,17 +138,18 @@ void corpus_set_repairs(struct corpus *corpus, struct corpus_entry *entry,
     entry->body->repairs = copy;
 }
 
-void corpus_set_operands(struct corpus *corpus, struct corpus_entry *entry,
+bool corpus_set_operands(struct corpus *corpus, struct corpus_entry *entry,
                          const struct operands *operands)
 {
     if (entry->body->operands || !operands_count(operands))
-        return;
+        return false;
     struct operands *copy = memory_zeroed(1, sizeof *copy);
     operands_copy(copy, operands);
     grow(corpus, entry,
          copy->numbers.capacity * sizeof(struct operand_pair) +
              copy->strings.capacity * sizeof(struct spelling_pair));
     entry->body->operands = copy;
+    return true;
 }
 
 void corpus_set_taint(struct corpus *corpus, struct corpus_entry *entry, struct taint *taint)

@@ -36,6 +36,7 @@ struct entry_facts {
     double effort;     /* grows with how long nothing had been found before it */
     double earned;     /* by what its mutants have found */
     double spent;      /* on its mutants */
+    int status;        /* that its run exited with, or -1 */
     bool is_wanted;    /* for its own sake, so it never retires */
     bool is_given;     /* its file was there before it was an entry, and is never deleted */
     bool is_unchecked; /* the checkers and the instrumented copy have not had it yet */
@@ -154,7 +155,8 @@ struct corpus_entry *corpus_lend(struct corpus *corpus, const struct corpus_entr
 /* These are for a pinned entry. The first two give it a copy. */
 void corpus_set_repairs(struct corpus *corpus, struct corpus_entry *entry,
                         const struct repairs *repairs);
-void corpus_set_operands(struct corpus *corpus, struct corpus_entry *entry,
+/* Returns false if it has some already, or these are none. */
+bool corpus_set_operands(struct corpus *corpus, struct corpus_entry *entry,
                          const struct operands *operands);
 void corpus_set_taint(struct corpus *corpus, struct corpus_entry *entry, struct taint *taint);
 void corpus_add_hints(struct corpus *corpus, struct corpus_entry *entry, struct taint *taint);

@@ -10,9 +10,8 @@
 static void give_operands(struct corpus *corpus, struct corpus_entry *entry,
                           const struct operands *operands)
 {
-    if (!entry->body->operands && operands_count(operands))
+    if (corpus_set_operands(corpus, entry, operands))
         newcomers_add(&corpus->fresh, entry);
-    corpus_set_operands(corpus, entry, operands);
 }
 
 /* Gives the entry its body, unless it had one. */
@@ -62,6 +61,7 @@ static struct entry_facts facts_of(const struct addition *addition, const struct
                                 .cost = addition->cost,
                                 .slowness = addition->cost / candidate->seed->cost,
                                 .effort = log10(10 + (double)sink->dry_runs),
+                                .status = candidate->status,
                                 .is_wanted = candidate->is_wanted,
                                 .is_given = candidate->is_given,
                                 .is_unchecked = addition->defers,
@@ -150,7 +150,8 @@ static struct corpus_entry *take_unchecked(struct corpus *corpus, struct candida
         const struct entry_body *body = entry->body;
         const struct buffer *file = body->file.size ? &body->file : &body->bytes;
         *facts = entry->facts;
-        *candidate = (struct candidate){.seed = &corpus->seeds->items[facts->seed], .status = -1};
+        *candidate =
+            (struct candidate){.seed = &corpus->seeds->items[facts->seed], .status = facts->status};
         buffer_assign(&candidate->bytes, file->data, file->size);
         if (body->repairs && body->file.size) {
             buffer_assign(&candidate->contents.bytes, body->bytes.data, body->bytes.size);

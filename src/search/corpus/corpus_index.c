@@ -9,7 +9,8 @@ enum {
     IS_GIVEN = 2,
     IS_PACKED = 4,
     IS_TWIN = 8,
-    IS_UNCHECKED = 16
+    IS_UNCHECKED = 16,
+    STATUS_SHIFT = 8 /* the nine bits from there hold the exit status plus one */
 };
 
 /* Each is its id in 64 bits. A distance follows its id. */
@@ -62,6 +63,7 @@ static bool read_facts(const struct table *seeds, struct rows *rows, struct entr
     facts->is_packed = flags & IS_PACKED;
     facts->is_twin = flags & IS_TWIN;
     facts->is_unchecked = flags & IS_UNCHECKED;
+    facts->status = (int)(flags >> STATUS_SHIFT & 0x1ff) - 1;
     return table_get(seeds, table_key(seed), &facts->seed) && facts->cost > 0 && facts->effort > 0;
 }
 
@@ -115,7 +117,8 @@ static void save_entry(const struct corpus *corpus, struct corpus_entry *entry, 
     encode_features(corpus, entry, &features);
     uint64_t flags = (facts->is_wanted ? IS_WANTED : 0U) | (facts->is_given ? IS_GIVEN : 0U) |
                      (facts->is_packed ? IS_PACKED : 0U) | (facts->is_twin ? IS_TWIN : 0U) |
-                     (facts->is_unchecked ? IS_UNCHECKED : 0U);
+                     (facts->is_unchecked ? IS_UNCHECKED : 0U) |
+                     (uint64_t)(facts->status + 1) << STATUS_SHIFT;
     database_run(
         database,
         "INSERT INTO corpus VALUES (?, ?2, ?, ?, ?5, ?, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON "
