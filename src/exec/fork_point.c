@@ -220,7 +220,7 @@ enum attempt fork_point_reach(struct engine *engine, const struct input_chunk *c
                             .point = engine->point};
     /* A status that counts as a crash may be the word of a later process, such as grep. */
     search.serves_pipes = engine->executor == EXECUTOR_SNAPSHOT && program->is_alone &&
-                          !memchr(program->crash_exit, true, sizeof program->crash_exit);
+                          !program_has_crash_exit(program);
     bool needs_wrapper = program->is_wrapped &&
                          (program->needs_wrapper || (program->is_piped && !search.serves_pipes) ||
                           runtime_is_filter(file_base_name(program->reader)));

@@ -117,8 +117,7 @@ static void start_if_ready(struct live_run *live, const struct task *task)
     if (task->tid == plan->root && plan->registers)
         cpu_set(task->tid, plan->registers);
     const struct program *program = program_of(live);
-    if (task->tid == plan->root &&
-        (program->panic_status || memchr(program->crash_exit, true, sizeof program->crash_exit)))
+    if (task->tid == plan->root && (program->panic_status || program_has_crash_exit(program)))
         tracee_stop_at_exit(task->tid);
     set_watch(live, task->tid);
     resume(live, task->tid, 0);

@@ -50,8 +50,8 @@ struct entry {
     enum checker_kind checker; /* that it takes to see it */
     char *checked_with;        /* the sanitizer build, if that is not the campaign's program */
     char cause[ID_SIZE];       /* the finding that a stricter checker makes of its input, or "" */
-    bool
-        follows_read; /* that cause is a bad read, which the heap checker must let pass to see it */
+    /* That cause is a bad read, which the heap checker must let pass to see this finding. */
+    bool follows_read;
     enum memcheck_result memcheck;
     enum entry_state state;
     char cured_by[DIGEST_SIZE]; /* the build in which it was last found to be fixed, or "" */

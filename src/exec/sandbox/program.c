@@ -118,6 +118,11 @@ void program_copy(struct program *copy, const struct program *program)
         *texts[i] = *texts[i] ? text_copy(*texts[i]) : NULL;
 }
 
+bool program_has_crash_exit(const struct program *program)
+{
+    return memchr(program->crash_exit, true, sizeof program->crash_exit);
+}
+
 bool program_suspects_exit(const struct program *program, int status)
 {
     return program->crash_exit[status & 0xff] || (status && status == program->panic_status);

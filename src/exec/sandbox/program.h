@@ -77,6 +77,7 @@ char *program_resolve(const struct program *program, const char *path);
 /* Where the input lies in a run's folder, if it has a fixed path. Otherwise NULL. */
 const char *program_input_in_folder(const struct program *program);
 void program_copy(struct program *copy, const struct program *program);
+bool program_has_crash_exit(const struct program *program);
 /* Whether a run that exits so may have crashed. After a panic, only its output can tell. */
 bool program_suspects_exit(const struct program *program, int status);
 /* Which word of the command names the reader: 0, unless a wrapper such as env comes first. */
