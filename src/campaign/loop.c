@@ -134,7 +134,7 @@ static bool run_claim(struct loop *loop, struct range claim, struct error *error
     }
     do {
         struct evaluation evaluation = {ORIGIN_MUTANT, loop->inputs, .seeds = loop->seeds,
-                                        .is_counted = loop->chunk.is_counted};
+                                        .maker = chunk->maker, .is_counted = chunk->is_counted};
         if (!make_mutants(loop, (struct range){done->end, claim.end}, &evaluation.count, error))
             return false;
         evaluation.seconds = limit_for(loop, evaluation.count);
@@ -199,6 +199,19 @@ static bool run_chunk(struct loop *loop, struct error *error)
     return ran;
 }
 
+static bool retry(struct loop *loop, struct error *error)
+{
+    struct fuzzer *fuzzer = loop->fuzzer;
+    uint64_t bugs = fuzzer->crashes.new_bugs, finds = fuzzer_count_finds(fuzzer);
+    unsigned maker = 0;
+    bool ran = fuzzer_retry(fuzzer, &maker, error);
+    struct chunk_result result = {.new_inputs = fuzzer_count_finds(fuzzer) - finds,
+                                  .new_bugs = fuzzer->crashes.new_bugs - bugs};
+    if (maker)
+        loop->chunk.plan.strategy->credit(loop->chunk.shared, maker, &result);
+    return keep_candidates(loop, NULL, ran, error);
+}
+
 /* The work that has a share of the time: audits, solving, second tries, Memcheck and minimization.
  */
 static bool do_chores(struct loop *loop, struct error *error)
@@ -209,7 +222,7 @@ static bool do_chores(struct loop *loop, struct error *error)
         !audit_step(&loop->audit, fuzzer, loop->inputs, loop->seeds[0]->cost, error) ||
         (loop->search->solves &&
          !solver_step(fuzzer, &loop->search->corpus.entries, &loop->chunk.rng, error)) ||
-        !keep_candidates(loop, NULL, fuzzer_retry(fuzzer, error), error))
+        !retry(loop, error))
         return false;
     if (fuzzer->crashes.work.hits.count)
         crashes_settle(&fuzzer->crashes);

@@ -153,7 +153,7 @@ static bool holds_back(struct fuzzer *fuzzer, const struct evaluation *evaluatio
     if (evaluation->origin == ORIGIN_RETRY)
         fuzzer->timeouts.untried++;
     else
-        timeouts_note(&fuzzer->timeouts, testcase, seen);
+        timeouts_note(&fuzzer->timeouts, testcase, evaluation->maker, seen);
     return true;
 }
 
@@ -333,7 +333,9 @@ static bool run_picked(struct fuzzer *fuzzer, struct evaluation *evaluation, siz
         input = (struct input){file.data, file.size, input.extension,
                                .contents = input.contents ? &contents : NULL};
     }
-    struct evaluation one = {ORIGIN_MUTANT, &input, evaluation->seeds + at, 1, .counted = news};
+    struct evaluation one = {
+        ORIGIN_MUTANT,  &input, evaluation->seeds + at, 1, .maker = evaluation->maker,
+        .counted = news};
     bool done = run_plainly(fuzzer, &one, options, fuzzer->runs + at, error);
     evaluation->confirm_time += one.confirm_time;
     const struct seed *seed = evaluation->seeds[at];
@@ -392,7 +394,7 @@ bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struc
     return !samples || sample_mutants(fuzzer, evaluation, options.seconds, error);
 }
 
-bool fuzzer_retry(struct fuzzer *fuzzer, struct error *error)
+bool fuzzer_retry(struct fuzzer *fuzzer, unsigned *maker, struct error *error)
 {
     struct timeouts *timeouts = &fuzzer->timeouts;
     struct suspect suspect;
@@ -405,6 +407,7 @@ bool fuzzer_retry(struct fuzzer *fuzzer, struct error *error)
     struct input input = {bytes.data, bytes.size, .extension = suspect.seed->record.extension};
     struct evaluation evaluation = {ORIGIN_RETRY, &input, &suspect.seed, 1,
                                     .confirm_hangs = suspect.may_confirm_hang};
+    *maker = suspect.maker;
     timeouts->untried--;
     DOING(&fuzzer->sheet, WORK_SECOND_TRIES);
     return fuzzer_evaluate(fuzzer, &evaluation, error);

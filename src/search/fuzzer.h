@@ -70,6 +70,7 @@ struct evaluation {
     const struct seed *const *seeds; /* that each descends from, or NULL */
     size_t count;                    /* at most CHUNK_INPUTS */
     const char *source;              /* printable; if NULL, the seed's name */
+    unsigned maker;                  /* of mutants; see struct chunk */
     double seconds;                  /* a shorter limit than the profile's, or 0 */
     bool expect_harm;                /* so look for it in fresh processes even if the run is fine */
     bool confirm_hangs;              /* at once, and do not make suspects of them */
@@ -92,8 +93,8 @@ void fuzzer_close(struct fuzzer *fuzzer);
 bool fuzzer_evaluate(struct fuzzer *fuzzer, struct evaluation *evaluation, struct error *error);
 /* The time that a mutant first gets, if one run of its parent costs this much. */
 double fuzzer_short_limit(const struct fuzzer *fuzzer, double cost);
-/* Gives one suspect its second try, if the share of time for that allows. */
-bool fuzzer_retry(struct fuzzer *fuzzer, struct error *error);
+/* Gives one suspect its second try, if the share of time for that allows, and tells its maker. */
+bool fuzzer_retry(struct fuzzer *fuzzer, unsigned *maker, struct error *error);
 /* Offers contents that end as their seed does for a trial of their repairs, and notes the result.
  */
 bool fuzzer_try_repairs(struct fuzzer *fuzzer, const struct seed *seed,

@@ -20,7 +20,7 @@ struct timeout_place {
     unsigned tries;
 };
 
-void timeouts_note(struct timeouts *timeouts, const struct testcase *testcase,
+void timeouts_note(struct timeouts *timeouts, const struct testcase *testcase, unsigned maker,
                    const struct identity *place_id)
 {
     struct timeout_place *place = table_find(&timeouts->by_id, table_key(place_id->id));
@@ -35,6 +35,7 @@ void timeouts_note(struct timeouts *timeouts, const struct testcase *testcase,
         (timeouts->waiting && timeouts->waiting_bytes + input->size > SUSPECT_BYTES))
         return;
     place->suspect.seed = testcase->seed;
+    place->suspect.maker = maker;
     buffer_assign(&place->suspect.bytes, input->data, input->size);
     timeouts->waiting++;
     timeouts->waiting_bytes += input->size;

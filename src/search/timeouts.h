@@ -10,6 +10,7 @@
 struct suspect {
     struct buffer bytes;
     const struct seed *seed;
+    unsigned maker;        /* see struct chunk */
     bool may_confirm_hang; /* there is time for that, which takes seconds */
 };
 
@@ -24,7 +25,7 @@ struct timeouts {
 };
 
 /* Lets the input wait, unless another waits that was stopped at the same place. */
-void timeouts_note(struct timeouts *timeouts, const struct testcase *testcase,
+void timeouts_note(struct timeouts *timeouts, const struct testcase *testcase, unsigned maker,
                    const struct identity *place_id);
 /* The short limit, made shorter still while the runs that it stops take much of the time. */
 double timeouts_limit(const struct timeouts *timeouts, double limit);

@@ -104,6 +104,14 @@ def test_short_limit_leaves_slow_crashes_a_second_chance(fuzz, build):
     assert functions(only(report["bugs"]))[:3] == ["write_null", "parse", "work"]
 
 
+@pytest.mark.auto
+def test_a_second_try_credits_the_stage_that_made_the_input(fuzz, build):
+    fuzz.start(build("endings"), "slow-crash-among-hangs", "@@", runs=None)
+    wait_until(lambda: any(stage["bugs"] for stage in fuzz.progress().get("stages", [])),
+               "a stage has the bug")
+    assert functions(only(fuzz.progress()["bugs"]))[:3] == ["write_null", "parse", "work"]
+
+
 def test_auto_drops_an_executor_that_starts_to_disagree(fuzz, symfuzz, build):
     gate = symfuzz.folder / "gate"
     fuzz.env["GATE"] = str(gate)

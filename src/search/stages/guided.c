@@ -43,7 +43,7 @@ static void save(void *shared, const char *part, struct database *database)
         struct stage_stats *stats = &guided->stages[stage];
         snprintf(stats->stage, sizeof stats->stage, "%s", stage_name(stage));
         stats->ratio = stage < STAGE_FLIPS ? 0 : exp2(STAGE_FLIPS - (int)stage);
-        if (stats->runs)
+        if (stats->runs || stats->inputs || stats->bugs)
             stage_stats_add(stats, part, database);
         *stats = (struct stage_stats){0};
     }
@@ -103,6 +103,14 @@ static void recall_words(struct guided *guided)
     }
 }
 
+/* One more than the place of its statistics, which flips have for each ratio. */
+static unsigned maker_of(const struct guided_chunk *chosen)
+{
+    return 1 + (chosen->stage < STAGE_FLIPS
+                    ? chosen->stage
+                    : STAGE_FLIPS + (unsigned)lround(-log2(chunk_ratio(chosen))));
+}
+
 static bool begin(struct chunk *chunk, struct error *error)
 {
     struct guided *guided = chunk->shared;
@@ -123,6 +131,7 @@ static bool begin(struct chunk *chunk, struct error *error)
             seeds_next_sibling(seeds, entry->facts.seed, rng_below(&chunk->rng, seeds->count));
     memcpy(chunk->parent_digest, entry->facts.digest, DIGEST_SIZE);
     guided->queue.has_operands |= entry->body->operands != NULL;
+    chunk->maker = maker_of(&worker->chunk);
     chunk->count = worker->chunk.count;
     chunk->parent = worker->chunk.parent;
     chunk->cost = entry->facts.cost;
@@ -145,6 +154,17 @@ static void make(struct chunk *chunk, uint64_t index, const struct seed *seed,
     chunk_make(&worker->chunk, mutant, chunk->contents, &chunk->rng);
 }
 
+static void credit(void *shared, unsigned maker, const struct chunk_result *result)
+{
+    struct guided *guided = shared;
+    HOLDING(&guided->setup.corpus->lock);
+    struct stage_stats *stats = &guided->stages[maker - 1];
+    stats->runs += result->runs;
+    stats->seconds += result->seconds;
+    stats->inputs += result->new_inputs;
+    stats->bugs += result->new_bugs;
+}
+
 static void end(struct chunk *chunk, const struct chunk_result *result)
 {
     struct guided *guided = chunk->shared;
@@ -159,15 +179,8 @@ static void end(struct chunk *chunk, const struct chunk_result *result)
                     BUG_REWARD * ((double)result->new_bugs + result->rarity);
     if (chosen->stage == STAGE_COMPARISONS || chosen->stage == STAGE_LENGTHS)
         scheduler_reward(chunk->sheet->scheduler, chosen->taint->source, reward);
+    credit(guided, chunk->maker, result);
     HOLDING(&guided->setup.corpus->lock);
-    struct stage_stats *stats =
-        &guided->stages[chosen->stage < STAGE_FLIPS
-                            ? chosen->stage
-                            : STAGE_FLIPS + (size_t)lround(-log2(chunk_ratio(chosen)))];
-    stats->runs += result->runs;
-    stats->seconds += result->seconds;
-    stats->inputs += result->new_inputs;
-    stats->bugs += result->new_bugs;
     chunk_learn(&guided->queue, chosen, cost, reward);
 }
 
@@ -221,5 +234,6 @@ const struct strategy strategy_auto = {
     .begin = begin,
     .make = make,
     .end = end,
+    .credit = credit,
     .keep = keep,
 };

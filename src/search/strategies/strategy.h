@@ -66,8 +66,9 @@ struct chunk {
     size_t count;
     const struct buffer *parent; /* what the mutants are made from, unless that is their seeds */
     char parent_digest[DIGEST_SIZE];
-    double cost;                /* of a run of that */
-    size_t custom_length;       /* if not 0, the harness is to make the mutants, up to this long */
+    unsigned maker;       /* the strategy's number for the way it makes them, or 0; see `credit` */
+    double cost;          /* of a run of that */
+    size_t custom_length; /* if not 0, the harness is to make the mutants, up to this long */
     const struct buffer *other; /* for the harness to cross the parent with */
 };
 
@@ -113,6 +114,8 @@ struct strategy {
     void (*make)(struct chunk *chunk, uint64_t index, const struct seed *seed,
                  struct mutant *mutant);
     void (*end)(struct chunk *chunk, const struct chunk_result *result);
+    /* Hears what a second try has found, long after the mutant's chunk has ended. */
+    void (*credit)(void *shared, unsigned maker, const struct chunk_result *result);
     /* Hears of a new entry, with the corpus's lock held. A strategy that has this gets coverage and
      * mutates the corpus, so its runs follow the clock. */
     void (*keep)(void *shared, const struct new_input *input);
