@@ -24,12 +24,12 @@ static uint64_t id_of(size_t index)
     return tags[index % COUNT_OF(tags)] << 32 | index;
 }
 
-/* An input starts with its number. */
 static int status_of(uint32_t number)
 {
     return (int)((number + 256) % 257) - 1;
 }
 
+/* An input starts with its number. */
 static void add_input(struct corpus *corpus, uint32_t number, struct rng *rng)
 {
     struct features *features = &inputs.of[number];

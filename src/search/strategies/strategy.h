@@ -66,10 +66,11 @@ struct chunk {
     size_t count;
     const struct buffer *parent; /* what the mutants are made from, unless that is their seeds */
     char parent_digest[DIGEST_SIZE];
-    unsigned maker;       /* the strategy's number for the way it makes them, or 0; see `credit` */
-    double cost;          /* of a run of that */
-    size_t custom_length; /* if not 0, the harness is to make the mutants, up to this long */
+    double cost;                /* of a run of that */
+    size_t custom_length;       /* if not 0, the harness is to make the mutants, up to this long */
     const struct buffer *other; /* for the harness to cross the parent with */
+    /* The strategy's number for the way that it makes them, or 0. `credit` gets it back. */
+    unsigned maker;
 };
 
 struct chunk_result {
